@@ -63,12 +63,12 @@ RUNS = {
     "ablation/random-headings": Run("pubmesh", ABLATED | {"heading_vectors": "random"}, SUBSET),
     "ablation/bands": Run("pubmesh", ABLATED | {"bands": True}, SUBSET),
     "ablation/ontology-sample": Run("pubmesh", ABLATED, SUBSET, by_ontology=True),
-    "full/pubmesh-tuned": Run("pubmesh", TUNED | {"epochs": 4}),
+    "full/pubmesh-tuned": Run("pubmesh", TUNED | {"epochs": 2}),
     "full/pubmesh-hints": Run("pubmesh", TUNED | {"hints": True, "epochs": 3}),
     "full/pubmesh": Run("pubmesh", {"epochs": 2}),
     "full/attention-xml": Run("attention-xml", FAST | {"epochs": 6}),
     "full/bertmesh": Run(
-        "bertmesh", SMALL_BERT | {"max_tokens": 192, "frozen_layers": 3, "epochs": 1}
+        "bertmesh", SMALL_BERT | {"max_tokens": 128, "frozen_layers": 4, "epochs": 0.5, "learning_rate": 3e-4}
     ),
     "full/gnn-linked": Run("gnn-linked", {"epochs": 6}),
     "full/gnn": Run("gnn", {"encoder": MINILM, "epochs": 6}),

@@ -22,6 +22,7 @@ from meshmark import Article, Indexer
 from meshmark.corpus import sampling
 from meshmark.files import atomic_file
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.counts import read_counts
 from meshmark.mesh.nlm import read_mesh
 from meshmark.metrics.answers import Answer, Answers
 from meshmark.metrics.evaluation import Evaluation
@@ -83,6 +84,7 @@ def measure(run: Run, data: Path, vocabulary: Vocabulary, folder: Path) -> Row:
     manifest = train(
         articles, vocabulary, folder, recipe=run.recipe, settings=run.settings,
         valid=corpus(data, "valid"), workdir=workdir, progress=clock,
+        counts=None if run.articles else read_counts(data / "mesh/pubmed-counts.tsv"),
     )  # fmt: skip
     seconds = clock.seconds()
 

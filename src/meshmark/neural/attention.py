@@ -67,17 +67,27 @@ class Lessons:
     shortlist: Shortlist | None
     lists: Rows | None
     counts: np.ndarray  # of each heading
+    weights: np.ndarray  # of each article
 
     @classmethod
     def of(cls, data: TrainingSet, tokens: Rows, settings: AttentionSettings) -> "Lessons":
         shortlist = Shortlist.fit(data, settings.shortlist) if settings.shortlist else None
         lists = shortlist.of(data.batch, training=True) if shortlist else None
         counts = np.bincount(data.labels.columns, minlength=len(data.vocabulary))
-        return cls(tokens, data.labels, shortlist, lists, counts)
+        return cls(tokens, data.labels, shortlist, lists, counts, data.weights)
 
     def prior(self) -> Tensor:
         """Smoothed, or a count of one would give away the article that has the heading."""
         return torch.from_numpy(np.log1p(self.counts / 10) / 2).float()
+
+
+def _drawn(articles: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """As many articles as given, more often the heavier ones. Equal weights give each once."""
+    articles = rng.permutation(articles)
+    # Full weights would repeat a few articles until the network knew them by heart.
+    ends = np.cumsum(np.sqrt(weights[articles], dtype=np.float64))
+    places = (np.arange(len(articles)) + 0.5) * ends[-1] / len(articles)
+    return rng.permutation(articles[np.searchsorted(ends, places)])
 
 
 class Classification(Objective):
@@ -95,7 +105,7 @@ class Classification(Objective):
 
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
         size, lengths = self.settings.batch_size, np.diff(self.lessons.tokens.indptr)
-        articles = rng.permutation(self.articles)
+        articles = _drawn(self.articles, self.lessons.weights, rng)
         pools = np.arange(len(articles)) // (size * _POOL)
         articles = articles[np.lexsort((lengths[articles], pools))]
         batches = np.split(articles, range(size, len(articles), size))
