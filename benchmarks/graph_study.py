@@ -3,16 +3,18 @@
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from recipe_runs import SHORT_ENCODER, corpus
 
 from meshmark import Article
+from meshmark.corpus.shards import Tally
 from meshmark.evidence.base import TrainingSet
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.labels import label_matrix
-from meshmark.model.articles import Tally, labelled, split
+from meshmark.model.articles import set_aside
 from meshmark.neural.graph import Graph, Nodes
 from meshmark.neural.loop import Trainer
 from meshmark.neural.sentences import article_texts
@@ -27,19 +29,18 @@ from meshmark.text.features import FeatureSettings
 
 class Study:
     def __init__(self, data: Path, vocabulary: Vocabulary) -> None:
-        train, valid, test = (
-            labelled(corpus(data, part), vocabulary, Tally(), silent, part)
-            for part in ("train", "valid", "test")
-        )
-        train, valid = split(train, valid, 0, Tally())
-        analyzer = Analyzer.fit(train, vocabulary, FeatureSettings())
+        with TemporaryDirectory() as scratch:
+            given = corpus(data, "train"), corpus(data, "valid")
+            shards, valid = set_aside(*given, vocabulary, Path(scratch), 10**6, 0, Tally(), silent)
+            train, test = shards.read(0, headings=True).articles, corpus(data, "test")
+        analyzer = Analyzer.fit(lambda: [train], vocabulary, FeatureSettings())
 
         def analyzed(articles: list[Article]) -> tuple[Batch, Rows]:
             labels = label_matrix((article.headings for article in articles), vocabulary)[0]
             return analyzer.analyze(articles), labels
 
-        unused = np.empty(0)  # the graph network reads no weights, prior or definitions
-        self.data = TrainingSet(vocabulary, analyzer, *analyzed(train), unused, unused, Rows.of([]))
+        unused = np.empty(0)  # the graph network reads no weights or definitions
+        self.data = TrainingSet(vocabulary, analyzer, *analyzed(train), unused, None, Rows.of([]))
         self.nodes = Nodes.of(self.data, GraphSettings(**SHORT_ENCODER, term_edges=True))
         self.valid, self.test = analyzed(valid), analyzed(test)
 

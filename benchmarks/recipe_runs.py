@@ -20,9 +20,10 @@ def corpus(data: Path, part: str) -> list[Article]:
 
 class Run(NamedTuple):
     recipe: str
-    changes: dict[str, Any]
+    changes: dict[str, Any]  # a name without a part is one of the recipe's first source
     articles: int | None = None  # a sample of the training articles
     by_ontology: bool = False
+    weighted: bool = True  # to PubMed's counts
 
     @property
     def part(self) -> str:
@@ -30,7 +31,7 @@ class Run(NamedTuple):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {f"{self.part}.{name}": value for name, value in self.changes.items()}
+        return {n if "." in n else f"{self.part}.{n}": value for n, value in self.changes.items()}
 
 
 class Step(NamedTuple):
@@ -44,34 +45,44 @@ SMALL_BERT = {"encoder": MINILM, "learning_rate": 1e-4, "head_learning_rate": 0.
 SHORT_BERT = SMALL_BERT | {"max_tokens": 64, "frozen_layers": 4}
 ABLATED = TUNED | {"max_tokens": 128}
 UNREAD = {"max_tokens": 1, "dimensions": 2}  # leaves the network next to nothing but its hints
+HINTED = TUNED | {"hints": True, "epochs": 0.2}
 SUBSET = 4000
 
+GRU = FAST | {"residual": True, "epochs": 0.5, "lstm_layers": 1}
+LSTM_RUN = TUNED | {"epochs": 2}
+BERT_RUN = SMALL_BERT | {"max_tokens": 128, "frozen_layers": 4, "epochs": 0.5}
+BERT_RUN |= {"learning_rate": 3e-4}
+
+
+def _ablation(by_ontology: bool = False, **changes: Any) -> Run:
+    return Run("pubmesh", ABLATED | changes, SUBSET, by_ontology, weighted=False)
+
+
 RUNS = {
-    "short/gnn": Run("gnn", SHORT_ENCODER | {"epochs": 1}),
-    "short/gnn-linked": Run("gnn-linked", SHORT_ENCODER | {"epochs": 1}),
-    "short/pubmesh": Run("pubmesh", {"epochs": 0.5}, 2 * SUBSET),
-    "short/attention-xml": Run("attention-xml", FAST, 2 * SUBSET),
-    "short/pubmesh-tuned": Run("pubmesh", TUNED, 2 * SUBSET),
-    "short/pubmesh-hints": Run("pubmesh", TUNED | {"hints": True, "epochs": 0.2}),
-    "short/hints-alone": Run("pubmesh", TUNED | {"hints": True, "epochs": 0.2} | UNREAD),
-    "short/bertmesh": Run("bertmesh", SHORT_BERT | {"epochs": 0.4}, 2 * SUBSET),
-    "short/bertmesh-hints": Run("bertmesh", SHORT_BERT | {"hints": True, "epochs": 0.04}),
-    "short/bertmesh-hints-longer": Run("bertmesh", SHORT_BERT | {"hints": True, "epochs": 0.1}),
-    "ablation/base": Run("pubmesh", ABLATED, SUBSET),
-    "ablation/weighted-loss": Run("pubmesh", ABLATED | {"loss": "weighted"}, SUBSET),
-    "ablation/dice-loss": Run("pubmesh", ABLATED | {"loss": "dice"}, SUBSET),
-    "ablation/random-headings": Run("pubmesh", ABLATED | {"heading_vectors": "random"}, SUBSET),
-    "ablation/bands": Run("pubmesh", ABLATED | {"bands": True}, SUBSET),
-    "ablation/ontology-sample": Run("pubmesh", ABLATED, SUBSET, by_ontology=True),
-    "full/pubmesh-tuned": Run("pubmesh", TUNED | {"epochs": 2}),
-    "full/pubmesh-hints": Run("pubmesh", TUNED | {"hints": True, "epochs": 3}),
-    "full/pubmesh": Run("pubmesh", {"epochs": 2}),
-    "full/attention-xml": Run("attention-xml", FAST | {"epochs": 6}),
-    "full/bertmesh": Run(
-        "bertmesh", SMALL_BERT | {"max_tokens": 128, "frozen_layers": 4, "epochs": 0.5, "learning_rate": 3e-4}
-    ),
-    "full/gnn-linked": Run("gnn-linked", {"epochs": 6}),
-    "full/gnn": Run("gnn", {"encoder": MINILM, "epochs": 6}),
+    "default": Run("default", {}),
+    "metalabeler": Run("metalabeler", {}),
+    "mti": Run("mti", {}),
+    "mesh-now": Run("mesh-now", {}),
+    "deepmesh": Run("deepmesh", {}),
+    "attentionmesh": Run("attentionmesh", GRU | {"shortlist": 100}),
+    "meshprobenet": Run("meshprobenet", GRU | {"probes": 8, "dense": "512"}),
+    "attention-xml": Run("attention-xml", FAST | {"epochs": 0.6}),
+    "pubmesh": Run("pubmesh", {"epochs": 0.25}),
+    "pubmesh-tuned": Run("pubmesh", LSTM_RUN),
+    "bertmesh": Run("bertmesh", BERT_RUN),
+    "gnn": Run("gnn", SHORT_ENCODER | {"epochs": 3}),
+    "gnn-linked": Run("gnn-linked", SHORT_ENCODER | {"epochs": 1}, weighted=False),
+    "hints/pubmesh": Run("pubmesh", HINTED, weighted=False),
+    "hints/alone": Run("pubmesh", HINTED | UNREAD, weighted=False),
+    "hints/bertmesh": Run("bertmesh", SHORT_BERT | {"hints": True, "epochs": 0.1}, weighted=False),
+    **{f"curve/{n}k": Run("default", {}, 1000 * n) for n in (5, 10, 20, 40)},
+    "curve/shards": Run("default", {"corpus.shard": 20_000}),
+    "ablation/base": _ablation(),
+    "ablation/weighted-loss": _ablation(loss="weighted"),
+    "ablation/dice-loss": _ablation(loss="dice"),
+    "ablation/random-headings": _ablation(heading_vectors="random"),
+    "ablation/bands": _ablation(bands=True),
+    "ablation/ontology-sample": _ablation(by_ontology=True),
 }
 
 _PAPER = SHORT_ENCODER | {"epochs": 0.5}
@@ -102,4 +113,5 @@ GRAPH_STUDY = {
     "graph/terms": Step("+ edges to mentioned headings", _TERMS),
     "graph/parents": Step("+ edges from parents", _PARENTS),
     "graph/linked": Step("all of `gnn-linked`'s changes", _PARENTS | {"decoder": "edges"}),
+    "graph/orphans": Step("the same without parent edges", _TERMS | {"decoder": "edges"}),
 }

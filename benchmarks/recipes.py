@@ -84,7 +84,7 @@ def measure(run: Run, data: Path, vocabulary: Vocabulary, folder: Path) -> Row:
     manifest = train(
         articles, vocabulary, folder, recipe=run.recipe, settings=run.settings,
         valid=corpus(data, "valid"), workdir=workdir, progress=clock,
-        counts=None if run.articles else read_counts(data / "mesh/pubmed-counts.tsv"),
+        counts=read_counts(data / "mesh/pubmed-counts.tsv") if run.weighted else None,
     )  # fmt: skip
     seconds = clock.seconds()
 
@@ -98,7 +98,7 @@ def measure(run: Run, data: Path, vocabulary: Vocabulary, folder: Path) -> Row:
     return {key: scores[key] for key in KEPT} | {
         "valid_f1": manifest.validation["micro_f1"],
         "articles": manifest.training["articles"],
-        "epochs": manifest.settings[run.part]["epochs"],
+        "epochs": manifest.settings[run.part].get("epochs"),
         "minutes": seconds / 60,
         "speed": speed,
         "settings": run.settings,

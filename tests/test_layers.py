@@ -7,7 +7,7 @@ import meshmark
 
 ROOT = Path(meshmark.__file__).parent
 # Each part may import only those before it; docs/architecture.md lists them in this order.
-PARTS = """errors progress settings article files xmlstream sparse kernels store mesh formats
+PARTS = """errors progress settings article files xmlstream sparse kernels store bitmap mesh formats
 metrics jobs corpus text evidence neural ranking model report review server cli""".split()
 
 

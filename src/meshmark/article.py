@@ -55,6 +55,7 @@ class Article:
     year: int | None = None
     pmid: str = ""
     doi: str = ""
+    method: str = ""  # who indexed it, if NLM says: manual, curated or automated
     headings: tuple[Heading, ...] = ()
     # The record as its reader found it, so that a writer of the same format can keep every field.
     record: object = None

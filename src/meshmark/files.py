@@ -17,6 +17,8 @@ from meshmark.errors import InputError
 
 LONGEST_RECORD = 32 << 20  # bytes or characters; above a full text or thousands of authors
 
+PARTIAL = ".*.????????.partial"  # the name of a file or folder that is still being written
+
 _COMPRESSIONS = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ\x00": lzma}
 
 
@@ -53,12 +55,12 @@ class Allowance:
     """A limit on the bytes read from any number of streams; None is no limit."""
 
     def __init__(self, limit: int | None) -> None:
-        self._limit, self._spent = limit, 0
+        self.limit, self._spent = limit, 0
 
     def spend(self, size: int, source: object) -> None:
         self._spent += size
-        if self._limit is not None and self._spent > self._limit:
-            raise InputError(source, f"the input unpacks to over {self._limit:,} bytes, the limit")
+        if self.limit is not None and self._spent > self.limit:
+            raise InputError(source, f"the input unpacks to over {self.limit:,} bytes, the limit")
 
     def watch(self, stream: IO[bytes], source: object) -> IO[bytes]:
         def read(size: int) -> bytes:
@@ -66,7 +68,7 @@ class Allowance:
             self.spend(len(data), source)
             return data
 
-        return stream if self._limit is None else _stream_of(read)
+        return stream if self.limit is None else _stream_of(read)
 
 
 @contextmanager

@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numba.core import event
 
+from meshmark.sparse import Rows
+
 # Cached on disk, and free of the GIL so that threads index batches side by side.
 kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
@@ -55,6 +57,11 @@ def mix(first: int, second: int) -> np.uint64:
 def pack(hashes: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Entries for `hash_table`: the top 40 bits of a hash with a 24-bit value."""
     return np.sort(hashes & ~_VALUE_MASK | values.astype(U))
+
+
+def unpack(entries: np.ndarray) -> np.ndarray:
+    """The values."""
+    return (entries & _VALUE_MASK).astype(np.int64)
 
 
 @kernel
@@ -123,3 +130,14 @@ def bracket(values: np.ndarray, count: int, k: int) -> tuple[np.float32, np.floa
 def cutoff(values: np.ndarray, count: int, k: int) -> np.float32:
     """A level that at most `k` of the first `count` values exceed."""
     return bracket(values, count, k)[1]
+
+
+@kernel
+def strongest(rows: Rows, k: int) -> np.ndarray:
+    """Marks at most the `k` largest values of each row; several that tie for last place all go."""
+    keep = np.empty(len(rows.values), np.bool_)
+    for row in range(len(rows.indptr) - 1):
+        start, end = rows.indptr[row], rows.indptr[row + 1]
+        values = rows.values[start:end]
+        keep[start:end] = values > cutoff(values, end - start, k)
+    return keep

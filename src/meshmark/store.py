@@ -1,51 +1,74 @@
-"""Saving a dataclass of plain arrays. Nothing read back here can run code."""
+"""Saving plain arrays, and dataclasses of them. Nothing read back here can run code."""
 
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self, get_type_hints
+from zipfile import BadZipFile
 
 import numpy as np
 
+from meshmark.errors import MeshmarkError
+from meshmark.files import atomic_file
 from meshmark.sparse import Rows
+
+_PARTS = ("lengths", "columns", "values")
 
 
 class Stored:
     """For dataclasses whose fields are arrays, numbers, `Rows` or other `Stored`."""
 
     def save(self, folder: Path) -> None:
-        np.savez_compressed(folder / "arrays.npz", **self._flatten(""))
+        np.savez_compressed(folder / "arrays.npz", **self.arrays())
 
     @classmethod
     def load(cls, folder: Path, settings: Any = None) -> Self:
         with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-            return cls._assemble(arrays, "")
+            return cls.from_arrays(arrays)
 
-    def _flatten(self, prefix: str) -> dict[str, Any]:
+    def arrays(self, prefix: str = "") -> dict[str, Any]:
         arrays: dict[str, Any] = {}
         for field in fields(self):  # type: ignore[arg-type]
             name, value = prefix + field.name, getattr(self, field.name)
             if isinstance(value, Stored):
-                arrays |= value._flatten(f"{name}.")
-            elif isinstance(value, Rows):
-                # Lengths compress far better than running totals.
-                arrays[f"{name}.lengths"] = np.diff(value.indptr).astype(np.int32)
-                arrays[f"{name}.columns"], arrays[f"{name}.values"] = value[1:]
+                arrays |= value.arrays(f"{name}.")
             else:
-                arrays[name] = value
+                arrays |= flattened(name, value) if isinstance(value, Rows) else {name: value}
         return arrays
 
     @classmethod
-    def _assemble(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Self:
         kinds = get_type_hints(cls)
         values = []
         for field in fields(cls):  # type: ignore[arg-type]
             name, kind = prefix + field.name, kinds[field.name]
             if issubclass(kind, Stored):
-                values.append(kind._assemble(arrays, f"{name}."))
+                values.append(kind.from_arrays(arrays, f"{name}."))
             elif kind is Rows:
-                parts = (arrays[f"{name}.{part}"] for part in ("lengths", "columns", "values"))
-                values.append(Rows.from_lengths(*parts))
+                values.append(rows_in(arrays, name))
             else:
                 values.append(arrays[name] if kind is np.ndarray else kind(arrays[name]))
         return cls(*values)
+
+
+def flattened(name: str, rows: Rows) -> dict[str, np.ndarray]:
+    # Lengths compress far better than running totals.
+    parts = np.diff(rows.indptr).astype(np.int32), rows.columns, rows.values
+    return {f"{name}.{part}": array for part, array in zip(_PARTS, parts, strict=True)}
+
+
+def rows_in(arrays: Mapping[str, np.ndarray], name: str) -> Rows:
+    return Rows.from_lengths(*(arrays[f"{name}.{part}"] for part in _PARTS))
+
+
+def write_checkpoint(path: Path, arrays: Mapping[str, Any]) -> None:
+    with atomic_file(path) as stream:
+        np.savez(stream, **arrays)
+
+
+def read_checkpoint(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (BadZipFile, ValueError, EOFError) as error:
+        raise MeshmarkError(f"cannot resume: {error}. Delete {path} to start again") from None

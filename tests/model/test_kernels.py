@@ -8,11 +8,11 @@ import pytest
 from scipy import sparse
 
 from meshmark.article import Article
+from meshmark.corpus.shift import article_weights
 from meshmark.evidence.postings import Postings
 from meshmark.evidence.svm import fit_heading
 from meshmark.kernels import find, hash_table, mix_all, pack, sigmoid
 from meshmark.mesh import Descriptor, Vocabulary
-from meshmark.model.shift import article_weights
 from meshmark.ranking.candidates import best
 from meshmark.ranking.network import Examples, Network, NetworkSettings, compact
 from meshmark.sparse import Rows
@@ -46,7 +46,9 @@ def test_every_occurrence_of_a_term_is_found(seed):
     terms = sorted({" ".join(rng.choices(words, k=rng.randint(1, 3))) for _ in range(25)})
     vocabulary = Vocabulary.of([Descriptor(f"D{n:06}", term) for n, term in enumerate(terms)])
     articles = [Article(title=" ".join(rng.choices(words, k=12))) for _ in range(30)]
-    mentions = Analyzer.fit(articles, vocabulary, FeatureSettings()).analyze(articles).mentions
+    mentions = (
+        Analyzer.fit(lambda: [articles], vocabulary, FeatureSettings()).analyze(articles).mentions
+    )
     for row, article in enumerate(articles):
         spans = {
             (n, start, start + len(term))

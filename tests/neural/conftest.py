@@ -14,6 +14,12 @@ _GRAPH = {"max_tokens": 64, "layers": "64,32", "epochs": 12, "learning_rate": 0.
 SMALL = {
     "pubmesh": ("lstm", _LSTM),
     "attention-xml": ("lstm", _LSTM),
+    "attentionmesh": ("lstm", _LSTM),
+    "meshprobenet": ("lstm", _LSTM | {"lstm_layers": 1, "probes": 4}),
+    "metalabeler": ("linear", {}),
+    "mti": ("rules", {}),
+    "mesh-now": ("lambdamart", {"trees": 30}),
+    "deepmesh": ("lambdamart", {"trees": 30}),
     "bertmesh": ("bert", _BERT | {"head_learning_rate": 0.01}),
     "gnn": ("graph", _GRAPH),
     "gnn-linked": ("graph", _GRAPH),
@@ -22,7 +28,7 @@ SMALL = {
 
 @pytest.fixture(scope="package", autouse=True)
 def neural_extra(tmp_path_factory):
-    for module in ("torch", "accelerate", "gensim", "torch_geometric", "transformers"):
+    for module in ("torch", "accelerate", "gensim", "lightgbm", "torch_geometric", "transformers"):
         pytest.importorskip(module, reason="needs the neural extra")
     import torch
 
@@ -62,7 +68,7 @@ def small(encoder):
 
     def settings(recipe, **changes):
         part, values = SMALL[recipe]
-        if part != "lstm":
+        if part in ("bert", "graph"):
             values = values | {"encoder": str(encoder)}
         return {f"{part}.{name}": value for name, value in (values | changes).items()}
 
@@ -77,7 +83,7 @@ def fit(toy, small, tmp_path_factory):
     def run(recipe, options=None, **changes):
         folder = tmp_path_factory.mktemp(recipe) / "model"
         arguments = {"articles": read(toy.train), "valid": read(toy.test)} | (options or {})
-        settings = small(recipe, **changes)
+        settings = small(recipe, **changes) | arguments.pop("settings", {})
         train(vocabulary=vocabulary, folder=folder, recipe=recipe, settings=settings, **arguments)
         return folder
 

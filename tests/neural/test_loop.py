@@ -73,12 +73,23 @@ def test_bfloat16_follows_float32_closely(fit, facts, recipe):
     assert half == pytest.approx(full, rel=0.05)
 
 
-def test_two_processes_train_one_model(toy, small, tmp_path):
+def test_a_run_over_shards_resumes_inside_one(fit, facts, tmp_path):
+    sharded = {"settings": {"corpus.shard": 100}, "workdir": tmp_path}
+    with pytest.raises(Killed):
+        fit("attention-xml", sharded | {"progress": Steps(11)}, epochs=1, checkpoint_minutes=0)
+    resumed = fit("attention-xml", sharded, epochs=1)
+    unbroken = fit("attention-xml", sharded | {"workdir": None}, epochs=1)
+    assert facts(resumed)["losses"] == facts(unbroken)["losses"]
+    assert len(facts(resumed)["losses"]["network"]) > 20  # one shard has about 7 batches
+
+
+@pytest.mark.parametrize("recipe", ["gnn-linked", "pubmesh"])
+def test_two_processes_stream_shards_into_one_model(toy, small, tmp_path, recipe):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [sys.executable, "-m", "meshmark", "train", toy.train, "--mesh", toy.mesh]
-    command += ["--recipe", "gnn-linked", "-o", tmp_path / "model"]
-    command += [f"--set={key}={value}" for key, value in small("gnn-linked").items()]
+    command += ["--recipe", recipe, "--set", "corpus.shard=200", "-o", tmp_path / "model"]
+    command += [f"--set={key}={value}" for key, value in small(recipe).items()]
     # What `accelerate launch` and `torchrun` tell their processes.
     world = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "OMP_NUM_THREADS": "1"}
     world |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "CUDA_VISIBLE_DEVICES": ""}

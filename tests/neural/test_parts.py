@@ -34,7 +34,7 @@ def test_soft_dice_of_confident_answers_is_one_minus_f1():
 
 
 def test_proposals_follow_the_given_candidates_and_include_all_over_a_half():
-    from meshmark.neural.pairs import PROPOSED, proposals
+    from meshmark.evidence.pairs import PROPOSED, proposals
 
     chances = np.stack([np.linspace(0.001, 0.4, 300), np.linspace(0, 1, 300)]).astype(np.float32)
     rows = proposals(chances, Rows.of([[299, 3], []]))
@@ -45,12 +45,12 @@ def test_proposals_follow_the_given_candidates_and_include_all_over_a_half():
 
 def test_a_training_article_is_not_its_own_neighbour(toy):
     from meshmark.evidence.base import TrainingSet
-    from meshmark.neural.shortlist import MENTIONS, VOTE, Shortlist
+    from meshmark.evidence.shortlist import MENTIONS, VOTE, Shortlist
     from meshmark.text.analyzer import Analyzer
     from meshmark.text.features import FeatureSettings
 
     vocabulary, articles = read_mesh(toy.mesh), list(read(toy.train))
-    analyzer = Analyzer.fit(articles, vocabulary, FeatureSettings())
+    analyzer = Analyzer.fit(lambda: [articles], vocabulary, FeatureSettings())
     batch = analyzer.analyze(articles)
     alone, shared = vocabulary.find("Sneezing"), vocabulary.find("Male")
     labels = Rows.of([[shared, alone]] + [[shared]] * 399)

@@ -1,14 +1,23 @@
 """Messages and progress bars, which go to standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from meshmark.errors import MeshmarkError
 from meshmark.progress import Progress
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def fail_on(failures: Sequence[str], summary: str) -> None:
+    """End a job that went on past these."""
+    for failure in failures:
+        say(f"meshmark: {failure}")
+    if failures:
+        raise MeshmarkError(summary)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from meshmark.cli import _common as common
 from meshmark.cli._console import progress_bars, say
 from meshmark.cli._output import check_output, counted
 from meshmark.errors import MeshmarkError
@@ -13,7 +14,7 @@ from meshmark.errors import MeshmarkError
 if TYPE_CHECKING:
     from meshmark.mesh import Vocabulary
 
-app = Typer(help="Describe training data, or draw a sample of it.", no_args_is_help=True)
+app = Typer(help="Build a corpus, describe one, or draw a sample.", no_args_is_help=True)
 
 Paths = Annotated[list[str], Argument(metavar="PATH", help="Files or folders of articles.")]
 Mesh = Annotated[
@@ -24,6 +25,55 @@ Mesh = Annotated[
 class Method(StrEnum):
     random = "random"
     ontology = "ontology"
+
+
+def _year(help: str) -> object:
+    return Option(min=1, max=9999, metavar="YEAR", help=help)
+
+
+@app.command()
+def build(
+    paths: Paths,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The corpus's folder.")],
+    from_year: Annotated[int | None, _year("Only records published in this year or later.")] = None,
+    to_year: Annotated[int | None, _year("Only those of this year or earlier.")] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only manual, curated or automated indexing. Repeatable."),
+    ] = None,
+    labelled: Annotated[bool, Option("--labelled", help="Only records with headings.")] = False,
+    valid: Annotated[float, Option(metavar="SHARE", help="To validate on, by hash.")] = 0,
+    test: Annotated[float, Option(metavar="SHARE", help="To test on, by hash.")] = 0,
+    valid_from: Annotated[int | None, _year("Validate on records from this year on.")] = None,
+    test_from: Annotated[int | None, _year("Test on records from this year on.")] = None,
+    title_column: Annotated[str | None, common.TITLE] = None,
+    abstract_column: Annotated[str | None, common.ABSTRACT] = None,
+    pmid_column: Annotated[str | None, common.PMID] = None,
+    encoding: common.Encoding = None,
+    cluster: common.Cluster = None,
+) -> None:
+    """Turn files into a Parquet corpus with the current version of each record, or update one."""
+    from meshmark.corpus.building import build_corpus
+    from meshmark.corpus.layout import Selection
+
+    methods = tuple(sorted({name.lower() for name in method or ()}))
+    rules = Selection(from_year, to_year, methods, labelled, valid, test, valid_from, test_from)
+    with progress_bars() as progress:
+        built = build_corpus(
+            paths,
+            output,
+            None if rules == Selection() else rules,
+            columns=common.columns(title=title_column, abstract=abstract_column, pmid=pmid_column),
+            encoding=encoding,
+            cluster=cluster,
+            progress=progress,
+        )
+    for reason, count in built.left_out.items():
+        say(f"Records left out, {reason}: {count:,}")
+    manifest = built.manifest
+    sizes = (f"{manifest.records(s):,} {s or 'articles'}" for s in manifest.selection.splits)
+    say(f"Files added: {built.added:,}; already in the corpus: {built.known:,}.")
+    say(f"{output} is at revision {manifest.revision}: {', '.join(sizes)}.")
 
 
 @app.command()
@@ -75,11 +125,12 @@ def sample(
 ) -> None:
     """Draw a smaller training set from the articles that have headings."""
     from meshmark.corpus import sampling
+    from meshmark.corpus.layout import split_paths
 
     check_output(output, [*paths, mesh])
     if output and not output.name.removesuffix(".gz").endswith((".jsonl", ".ndjson")):
         raise MeshmarkError(f"{output}: a sample is JSON Lines; name it .jsonl or .jsonl.gz")
-    corpus = sampling.Labelled(paths)
+    corpus = sampling.Labelled(split_paths(paths, "train"))
     with progress_bars() as progress:
         articles = counted(corpus, "Reading", progress)
         if by is Method.ontology:

@@ -51,6 +51,7 @@ def command(
     """
     import orjson
 
+    from meshmark.corpus.layout import split_paths
     from meshmark.formats import read
     from meshmark.mesh.nlm import read_mesh
     from meshmark.report import evaluate, evaluate_predictions, write_report
@@ -74,7 +75,7 @@ def command(
         )
     scorers += [partial(evaluate_predictions, predictions=file) for file in files]
 
-    articles: Iterable[Article] = read(*paths, keep_records=False)
+    articles: Iterable[Article] = read(*split_paths(paths, "test"), keep_records=False)
     if len(scorers) > 1:
         articles = list(articles)
     systems = {}

@@ -1,24 +1,22 @@
 """`meshmark index`: assign headings to articles."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
 from meshmark.article import Article, Indexed, Status
-from meshmark.cli._console import progress_bars, say
+from meshmark.cli import _common as common
+from meshmark.cli._console import fail_on, progress_bars, say
 from meshmark.cli._startup import import_numba_without_blas
 from meshmark.errors import MeshmarkError
 
 _BRANCH = "a category letter, tree number, id or heading. Repeatable."
-
-
-def _column(holding: str) -> object:
-    return Option(metavar="NAME", help=f"The column or JSON key with {holding}.")
 
 
 def command(
@@ -39,10 +37,13 @@ def command(
     model: Annotated[
         Path | None, Option(metavar="DIR", help="A model folder; by default the bundled model.")
     ] = None,
-    output: Annotated[
-        Path | None,
+    destination: Annotated[
+        str | None,
         Option(
-            "--output", "-o", metavar="FILE", help="Write here; the extension picks the format."
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A file, whose extension picks the format, or a folder for a file per input file.",
         ),
     ] = None,
     format: Annotated[
@@ -68,17 +69,16 @@ def command(
     explain: Annotated[
         bool, Option("--explain", help="Say why each heading was chosen (table and jsonl).")
     ] = False,
-    title_column: Annotated[str | None, _column("the title")] = None,
-    abstract_column: Annotated[str | None, _column("the abstract")] = None,
-    id_column: Annotated[str | None, _column("the record's id")] = None,
-    pmid_column: Annotated[str | None, _column("the PMID")] = None,
+    title_column: Annotated[str | None, common.TITLE] = None,
+    abstract_column: Annotated[str | None, common.ABSTRACT] = None,
+    id_column: Annotated[str | None, common.ID] = None,
+    pmid_column: Annotated[str | None, common.PMID] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet to read.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Unless it is Unicode or Windows-1252.")
-    ] = None,
+    encoding: common.Encoding = None,
     latest: Annotated[
         bool, Option("--latest", help="Keep each PMID's last record, and drop deleted ones.")
     ] = False,
+    cluster: common.Cluster = None,
 ) -> None:
     """Assign MeSH headings to the articles in files, to text, or to PMIDs."""
     from meshmark import formats
@@ -87,31 +87,36 @@ def command(
         if sys.stdin is None or sys.stdin.isatty():
             raise MeshmarkError("nothing to index; give a file, --text or --pmid")
         files = ["-"]
-    output = None if output == Path("-") else output
-    chosen = formats.output_for(output, format or (None if output else "table"))
+    output = None if destination in (None, "-") else Path(str(destination))
+    bulk = output is not None and _is_folder(str(destination), files or [])
+    chosen = formats.output_for(
+        output, format or ("jsonl" if bulk else None if output else "table")
+    )
     if explain and chosen.name not in ("table", "jsonl"):
         raise MeshmarkError("--explain needs the table or jsonl format")
+    columns = common.columns(
+        title=title_column, abstract=abstract_column, id=id_column, pmid=pmid_column
+    )
+    reading: dict[str, Any] = {"columns": columns, "sheet": sheet, "encoding": encoding}
+    options: dict[str, Any] = {"threshold": threshold, "top": top, "precision": precision}
+    options |= {"keep": keep or (), "exclude": exclude or (), "explain": explain}
+    if bulk:
+        if text or pmid:
+            raise MeshmarkError(f"{output} is a folder; name a file for --text or --pmid")
+        if latest:
+            raise MeshmarkError("--latest needs one output file; or run `corpus build` first")
+        job = {"model": model, "format": chosen.name, "full": full, "cluster": cluster}
+        return _index_folder(files or [], str(output), **job, **reading, **options)
+    if cluster:
+        raise MeshmarkError("--cluster needs a folder to write to, as in -o results/")
     if output:
         formats.check_destination(output, [*(files or ()), *(pmid or ())])
     elif chosen.name == "xlsx" and sys.stdout.isatty():
         raise MeshmarkError("a workbook cannot be shown here; write it with -o FILE.xlsx")
 
-    named = {
-        "title": title_column,
-        "abstract": abstract_column,
-        "id": id_column,
-        "pmid": pmid_column,
-    }
     records = chosen.needs_records or full
     articles = chain(
-        formats.read(
-            *files or (),
-            columns={role: name for role, name in named.items() if name},
-            sheet=sheet,
-            encoding=encoding,
-            latest=latest,
-            keep_records=records,
-        ),
+        formats.read(*files or (), **reading, latest=latest, keep_records=records),
         (
             Article.from_text(_decoded(pasted), f"text-{number}")
             for number, pasted in enumerate(text or (), 1)
@@ -122,20 +127,35 @@ def command(
     import_numba_without_blas()
     from meshmark.model.indexer import Indexer
 
-    results = Indexer.load(model).index_all(
-        articles,
-        threshold=threshold,
-        top=top,
-        precision=precision,
-        keep=keep or (),
-        exclude=exclude or (),
-        explain=explain,
-    )
+    results = Indexer.load(model).index_all(articles, **options)
     if output and sys.stderr.isatty():
         results = _with_progress(results)
     counts: Counter[str] = Counter()
     formats.write(_counted(results, counts), output or sys.stdout.buffer, chosen.name, full=full)
     sys.stdout.flush()
+    _report(counts)
+
+
+def _is_folder(output: str, inputs: list[str]) -> bool:
+    path = Path(output)
+    if path.exists():
+        return path.is_dir()
+    return output.endswith(("/", os.sep)) or (not path.suffix and any(map(os.path.isdir, inputs)))
+
+
+def _index_folder(paths: list[str], folder: str, **arguments: Any) -> None:
+    from meshmark.model.bulk import index_folder
+
+    with progress_bars() as progress:
+        done = index_folder(paths, folder, progress=progress, **arguments)
+    if done.deleted:
+        say(f"The input lists {done.deleted:,} deleted PMIDs; `corpus build` leaves those out.")
+    say(f"Files indexed: {done.indexed:,}; done before: {done.earlier:,}.")
+    _report(done.statuses)
+    fail_on(done.failures, f"files that could not be indexed: {len(done.failures):,}")
+
+
+def _report(counts: Counter[str]) -> None:
     statuses = ", ".join(f"{counts[s]:,} {s}" for s in get_args(Status) if counts[s])
     total = counts.total()
     say(f"{total:,} article{'s' * (total != 1)}" + (f": {statuses}" if total else ""))

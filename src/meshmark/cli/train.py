@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from meshmark.cli._common import Cluster
 from meshmark.cli._console import progress_bars, say
 from meshmark.errors import MeshmarkError
 
@@ -30,29 +31,33 @@ def command(
     seed: Annotated[
         int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")
     ] = 0,
+    cluster: Cluster = None,
 ) -> None:
-    """Train a model on articles that have MeSH headings."""
-    from meshmark.formats import read
+    """Train a model on articles that have MeSH headings. Repeat it to resume."""
+    from meshmark.corpus.layout import split_paths, valid_parts
+    from meshmark.formats.reading import read_items
     from meshmark.mesh.counts import read_counts
     from meshmark.mesh.nlm import read_mesh
     from meshmark.model.training import train
 
     if malformed := [change for change in changes or () if "=" not in change]:
         raise MeshmarkError(f"--set takes PART.NAME=VALUE, not {malformed[0]!r}")
+    held_out = split_paths(valid, "valid") if valid else valid_parts(paths)
     folder = output.resolve()
     # Deleted afterwards, so it has a name that no one's own folder would have.
     checkpoints = folder.parent / f"{folder.name}.meshmark-checkpoints"
     with progress_bars() as progress:
         manifest = train(
-            read(*paths, latest=True, keep_records=False),
+            read_items(*split_paths(paths, "train")),
             read_mesh(mesh),
             output,
             recipe=recipe,
             settings=dict(change.split("=", 1) for change in changes or ()),
-            valid=read(*valid, latest=True, keep_records=False) if valid else None,
+            valid=read_items(*held_out) if held_out else None,
             counts=read_counts(counts) if counts else None,
             seed=seed,
             workdir=checkpoints,
+            cluster=cluster,
             progress=progress,
         )
     shutil.rmtree(checkpoints, ignore_errors=True)

@@ -1,22 +1,21 @@
 """The headings that tend to be assigned when a word or a term occurs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
+from meshmark.evidence.cooccurrence import Cooccurrence
 from meshmark.evidence.postings import Postings
 from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
 
-_BLOCK = 2048  # features counted at once, which bounds memory
 _FLOOR = 0.03
 
 
 @dataclass
-class Association(Stored, Evidence):
+class Association(Streamed):
     @dataclass(frozen=True)
     class Settings:
         per_feature: int = 10
@@ -24,28 +23,30 @@ class Association(Stored, Evidence):
         min_gain: float = 0.04  # of a heading's chance when the feature occurs
         top: int = 24
 
+        def pairs(self) -> Cooccurrence:
+            return Cooccurrence(self.smoothing, self.min_gain, self.per_feature)
+
     columns = ("score", "lead")
 
     postings: Postings
     top: int
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
-        headings, vectors = len(data.vocabulary), data.batch.features
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+        vectors = data.batch.features
         # An article speaks for a feature as far as the feature matters in it.
         salience = 8 * vectors.values * np.sqrt(data.weights)[vectors.owners()]
         index = vectors._replace(values=salience.astype(np.float32)).transposed(data.analyzer.width)
-        matrix, labels = index.to_scipy(len(data.batch)), data.labels.to_scipy(headings)
-        usual = labels.mean(axis=0)
-        blocks = []
-        for start in range(0, index.height, _BLOCK):
-            block = matrix[start : start + _BLOCK]
-            together = Rows.from_scipy(block @ labels)
-            totals = block.sum(axis=1)[together.owners()] + settings.smoothing
-            gain = (together.values / totals - usual[together.columns]).astype(np.float32)
-            strong = together._replace(values=gain).where(gain > settings.min_gain)
-            blocks.append(strong.largest(settings.per_feature))
-        return cls(Postings.of(Rows.stack(blocks), np.zeros(headings)), settings.top)
+        usual = np.bincount(data.labels.columns, minlength=len(data.vocabulary))
+        return settings.pairs().learn(memory, index, data.labels, usual)
+
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+        gains = settings.pairs().gains(*memories)
+        return cls(Postings.of(gains, np.zeros(len(data.vocabulary))), settings.top)
+
+    def moved(self, change: Change) -> Self:
+        return replace(self, postings=self.postings.moved(change.numbers, 0))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         scored = self.postings.score(batch.features, candidates, self.top, _FLOOR)

@@ -1,35 +1,55 @@
 """What every source of evidence is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from meshmark.errors import MeshmarkError
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.progress import Progress, silent
 from meshmark.sparse import Rows
+from meshmark.store import Stored
 from meshmark.text.analyzer import Analyzer, Batch
+
+Memory = dict[str, np.ndarray]  # what a source keeps from one shard to the next
 
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """One shard of the training articles: a random sample of them, or all of a small corpus."""
+
     vocabulary: Vocabulary  # with scope notes
     analyzer: Analyzer
     batch: Batch
     labels: Rows  # articles by headings
-    weights: np.ndarray  # of each article, with mean 1: see `model.shift`
-    prior: np.ndarray  # each heading's share of the articles that the model will meet
+    weights: np.ndarray  # of each article, with mean 1: see `corpus.shift`
+    population: np.ndarray | None  # each heading's articles at large, NaN where that is unknown
     definitions: Rows  # each heading's name, terms and scope note as text features
     seed: int = 0
     valid: tuple[Batch, Rows] | None = None  # articles and labels, for tuning only
-    workdir: Path | None = None  # for checkpoints and plots; outlives a killed run
+    workdir: Path | None = None  # for this corpus's checkpoints; outlives a killed run
     progress: Progress = silent
+    shards: Sequence[Callable[[], "TrainingSet"]] = ()  # load each, if there are several
+    block: tuple[int, int] = (0, 1)  # a divisible source learns every nth heading: (first, n)
 
     def take(self, articles: np.ndarray) -> Self:
         batch, labels = self.batch.take(articles), self.labels.take(articles)
         return replace(self, batch=batch, labels=labels, weights=self.weights[articles])
+
+
+class Change(NamedTuple):
+    """A model's move to another year of MeSH."""
+
+    numbers: Renumbering
+    before: Analyzer
+    analyzer: Analyzer  # has the same features as before, and the new year's terms
+    definitions: Rows
+    population: np.ndarray | None
 
 
 class Evidence(ABC):
@@ -38,7 +58,7 @@ class Evidence(ABC):
     # A frozen dataclass with a default for each field; users change them with `--set`.
     Settings: ClassVar[type]
     # The names of the values that `score` gives each candidate. In a stage without a ranker, the
-    # first is the heading's score and must lie between 0 and 1.
+    # first is the heading's score; in the last stage it must lie between 0 and 1.
     columns: ClassVar[tuple[str, ...]]
 
     @classmethod
@@ -64,3 +84,31 @@ class Evidence(ABC):
     def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
         """For a batch of one article, what each text feature added to this heading's score."""
         return {}
+
+    def moved(self, change: Change) -> Self:
+        """The same for another year's headings."""
+        raise MeshmarkError("a neural network cannot move to another MeSH; train the model again")
+
+
+class Streamed(Stored, Evidence):
+    """A source that learns a shard at a time, in a memory that does not grow with the corpus."""
+
+    divisible: ClassVar[bool] = False  # whether blocks of headings can be learnt apart
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, data: TrainingSet, settings: Any, memory: Memory) -> Memory:
+        """Add a shard to the memory, which is empty at first."""
+
+    @classmethod
+    @abstractmethod
+    def conclude(cls, data: TrainingSet, settings: Any, *memories: Memory) -> Self:
+        """From the memory of each block. `data` is for what all shards have in common."""
+
+    @classmethod
+    def fit(cls, data: TrainingSet, settings: Any) -> Self:
+        return cls.conclude(data, settings, cls.learn(data, settings, {}))
+
+
+def added(memory: Memory, **amounts: Any) -> Memory:
+    return {name: memory.get(name, 0) + np.asarray(amount) for name, amount in amounts.items()}

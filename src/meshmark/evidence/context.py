@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
+from meshmark.evidence.cooccurrence import Cooccurrence
 from meshmark.kernels import U, kernel
-from meshmark.mesh import CHECK_TAGS
+from meshmark.mesh import CHECK_TAGS, Vocabulary
 from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
 
 _LETTERS = "ABCDEFGHIJKLMNZ"
@@ -29,12 +29,15 @@ _LIKELY = 0.08
 
 
 @dataclass
-class Context(Stored, Evidence):
+class Context(Streamed):
     """Must open a later stage, where the candidates come best first with their probabilities."""
 
     @dataclass(frozen=True)
     class Settings:
         companions: int = 24  # kept for each heading
+
+        def pairs(self) -> Cooccurrence:
+            return Cooccurrence(3, 0.02, self.companions + 1)  # the first is the heading itself
 
     columns = (
         "likelier", "rank", "expected headings", "companions", "best companion", "parent", "child",
@@ -48,20 +51,25 @@ class Context(Stored, Evidence):
     watched: np.ndarray
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
-        vocabulary = data.vocabulary
-        labels = data.labels.to_scipy(len(vocabulary))
-        weighted = labels.T.tocsr() * np.sqrt(data.weights)
-        together, totals = Rows.from_scipy(weighted @ labels), weighted.sum(axis=1)
-        owners = together.owners()
-        gain = together.values / (totals[owners] + 3) - totals[together.columns] / len(data.batch)
-        strong = together._replace(values=gain).where((gain > 0.02) & (owners != together.columns))
-        strong = strong.largest(settings.companions)
-        companions = Rows(
-            strong.indptr,
-            strong.columns.astype(np.uint16),
-            np.rint(strong.values * 63).astype(np.uint8),
-        )
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+        labels, headings = data.labels, len(data.vocabulary)
+        weighted = labels._replace(values=np.sqrt(data.weights)[labels.owners()])
+        usual = np.bincount(labels.columns, weighted.values, headings)
+        return settings.pairs().learn(memory, weighted.transposed(headings), labels, usual)
+
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+        gains = settings.pairs().gains(*memories)
+        indptr, columns, values = gains.where(gains.owners() != gains.columns)
+        companions = Rows(indptr, columns.astype(np.uint16), np.rint(values * 63).astype(np.uint8))
+        return cls._of(companions, data.vocabulary)
+
+    def moved(self, change: Change) -> Self:
+        numbers = change.numbers
+        return self._of(numbers.columns(numbers.rows(self.companions)), numbers.new)
+
+    @classmethod
+    def _of(cls, companions: Rows, vocabulary: Vocabulary) -> Self:
         letters = [
             [_LETTERS.index(t[0]) for t in d.tree_numbers if t[0] in _LETTERS]
             or [_LETTERS.index("M")]

@@ -4,28 +4,30 @@ A heading's vector is its own plus those of its definition's words and of its pa
 with few articles or none still lands near its subject.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
 from meshmark.evidence.definitions import unit_length
 from meshmark.evidence.vectors import Table, Vectors
 from meshmark.kernels import U, kernel
 from meshmark.settings import Count, Share
 from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
+
+_INHERITED = 0.7  # of a parent's own vector
 
 
 @dataclass
-class Embedding(Stored, Evidence):
+class Embedding(Streamed):
     @dataclass(frozen=True)
     class Settings:
         dimensions: Count = 128
         features: Count = 40_000  # the commonest
-        epochs: Count = 5
+        epochs: Count = 5  # over one shard; each of many gets fewer
         batch: Count = 256
         negatives: int = 512  # random headings, beside those of the batch's other articles
         rate: float = 0.08
@@ -38,18 +40,23 @@ class Embedding(Stored, Evidence):
     headings: Vectors
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
-        rng = np.random.default_rng(data.seed)
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+        done, shards = int(memory.get("shards", 0)), len(data.shards) or 1
+        rng = np.random.default_rng([data.seed, done])
         width, count = min(settings.features, data.analyzer.width), len(data.vocabulary)
         articles = data.batch.features.where(data.batch.features.columns < width)
         parts = _heading_parts(data, width, settings.definition_words)
-        table = Table(np.zeros((width + count, settings.dimensions), np.float32))
-        table.vectors[:width] = rng.standard_normal((width, settings.dimensions), np.float32) * 0.1
+        if memory:
+            table = Table(memory["vectors"], memory["squares"])
+        else:
+            table = Table(np.zeros((width + count, settings.dimensions), np.float32))
+            table.vectors[:width] = rng.standard_normal((width, settings.dimensions), "f4") * 0.1
         weights = np.sqrt(data.weights).astype(np.float32)
         # A small corpus needs more passes to make as many steps.
-        epochs = max(settings.epochs, min(40, 200 * settings.batch // len(weights)))
+        least = min(40, 200 * settings.batch // (shards * len(weights)))
+        epochs = max(math.ceil(settings.epochs / math.sqrt(shards)), least)
         for epoch in range(epochs):
-            rate = settings.rate * (1 - 0.5 * epoch / epochs)
+            rate = settings.rate * (1 - 0.5 * (done + epoch / epochs) / shards)
             order = rng.permutation(len(weights))
             for start in range(0, len(order), settings.batch):
                 chosen = order[start : start + settings.batch]
@@ -64,7 +71,25 @@ class Embedding(Stored, Evidence):
                 errors = _softmax_errors(left @ right.T, labels, places, weights[chosen])
                 table.update(texts, errors @ right, rate)
                 table.update(headings, errors.T @ left, rate)
+        return {"vectors": table.vectors, "squares": table.squares, "shards": np.array(done + 1)}
+
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+        table = Table(memories[0]["vectors"])
+        width = len(table.vectors) - len(data.vocabulary)
+        parts = _heading_parts(data, width, settings.definition_words)
         return cls(Vectors.of(table.vectors[:width]), Vectors.of(table.combine(parts)))
+
+    def moved(self, change: Change) -> Self:
+        numbers, width = change.numbers, len(self.features.steps)
+        words = _defining(change.definitions, width, self.Settings.definition_words)
+        defined = self.features.combine(words)
+        vectors = numbers.values(self.headings.levels * self.headings.steps[:, None], 0)
+        # What a parent has beyond its definition is its own vector, and some of its parents'.
+        own = np.where(numbers.added[:, None], 0, vectors - defined)
+        parents = unit_length(Rows.of(numbers.new.parents)).to_scipy(len(vectors))
+        vectors[numbers.added] = (defined + _INHERITED * (parents @ own))[numbers.added]
+        return replace(self, headings=Vectors.of(vectors))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         values = np.empty((len(candidates.columns), len(self.columns)), np.float32)
@@ -93,12 +118,14 @@ def _heading_parts(data: TrainingSet, width: int, words: int) -> Rows:
     from scipy import sparse
 
     count = len(data.vocabulary)
-    definitions = unit_length(
-        data.definitions.where(data.definitions.columns < width).largest(words)
-    )
+    definitions = _defining(data.definitions, width, words)
     parents = unit_length(Rows.of(data.vocabulary.parents)).to_scipy(count)
-    family = 0.6 * (sparse.eye_array(count) + 0.7 * parents)
+    family = 0.6 * (sparse.eye_array(count) + _INHERITED * parents)
     return Rows.from_scipy(sparse.hstack([definitions.to_scipy(width), family], format="csr"))
+
+
+def _defining(definitions: Rows, width: int, words: int) -> Rows:
+    return unit_length(definitions.where(definitions.columns < width).largest(words))
 
 
 def _softmax_errors(

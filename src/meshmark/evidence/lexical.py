@@ -1,15 +1,14 @@
 """Mentions of a heading's terms, and how often such a mention proved right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
 from meshmark.kernels import Signed, U, kernel, logit, sigmoid
 from meshmark.settings import Positive
 from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
 from meshmark.text.terms import (
     ACRONYM,
@@ -28,7 +27,7 @@ _STEP = 16  # stored log odds are in sixteenths
 
 
 @dataclass
-class Lexical(Stored, Evidence):
+class Lexical(Streamed):
     @dataclass(frozen=True)
     class Settings:
         smoothing: Positive = 5.0  # mentions of average reliability that each heading starts with
@@ -43,29 +42,45 @@ class Lexical(Stored, Evidence):
     by_term: np.ndarray  # what a term adds to those, and its support, when inexact and when exact
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
         headings, terms = len(data.vocabulary), len(data.analyzer.terms)
         blank = cls(np.zeros((headings, _KINDS), np.int8), np.zeros((terms, 2, 2), np.int8))
         found, kinds, slots = blank._scan(data.batch, Rows.of([[]] * len(data.batch)))
         right, weights = found.within(data.labels), np.sqrt(data.weights)[found.owners()]
+        hits, seen = (
+            np.bincount(slots * _KINDS + kinds, amounts, 2 * terms * _KINDS).reshape(-1, _KINDS)
+            for amounts in (weights * right, weights)
+        )
+        return added(memory, hits=hits.astype(np.float32), seen=seen.astype(np.float32))
 
-        def tally(cells: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
-            return np.bincount(cells, weights * values, size)
-
-        cells, ones = found.columns * _KINDS + kinds, np.ones(len(right))
-        hits = tally(cells, headings * _KINDS, right).reshape(-1, _KINDS)
-        seen = tally(cells, headings * _KINDS, ones).reshape(-1, _KINDS)
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+        term_hits, term_seen = (memories[0][name].astype(float) for name in ("hits", "seen"))
+        owners = np.repeat(data.analyzer.terms.ending.columns, 2)
+        hits, seen = np.zeros((2, len(data.vocabulary), _KINDS))
+        np.add.at(hits, owners, term_hits)
+        np.add.at(seen, owners, term_seen)
         # Back off from a heading's kind of mention to the heading, and from there to the kind.
         k = settings.smoothing
         usual = (hits.sum(axis=0) + 1) / (seen.sum(axis=0) + 2)
         lift = _lift(hits.sum(axis=1), seen @ usual, seen.sum(axis=1), k)
         expected = sigmoid(logit(usual) + lift[:, None])
         rates = (hits + 2 * k * expected) / (seen + 2 * k)
-        support = tally(slots, 2 * terms, ones)
-        expected = tally(slots, 2 * terms, rates.ravel()[cells])
-        lift = _lift(tally(slots, 2 * terms, right), expected, support, k)
-        by_term = np.stack([lift, np.log1p(support) / 2], axis=1).reshape(terms, 2, 2)
+        support = term_seen.sum(axis=1)
+        lift = _lift(term_hits.sum(axis=1), (term_seen * rates[owners]).sum(axis=1), support, k)
+        by_term = np.stack([lift, np.log1p(support) / 2], axis=1).reshape(-1, 2, 2)
         return cls(_small(logit(rates)), _small(by_term))
+
+    def moved(self, change: Change) -> Self:
+        # A term is told by its heading and the hash of its words.
+        before, after = change.before.terms.ending, change.analyzer.terms.ending
+        old = zip(before.columns.tolist(), before.values["singular"].tolist(), strict=True)
+        places = {term: place for place, term in enumerate(old)}
+        headings = change.numbers.sources[after.columns].tolist()
+        new = zip(headings, after.values["singular"].tolist(), strict=True)
+        known = np.pad(self.by_term, ((0, 1), (0, 0), (0, 0)))
+        by_term = known[[places.get(term, -1) for term in new]]
+        return replace(self, by_heading=change.numbers.values(self.by_heading), by_term=by_term)
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         return self._scan(batch, candidates)[0]

@@ -1,24 +1,30 @@
-"""A linear classifier for each heading, on TF-IDF."""
+"""A linear classifier for each heading, on TF-IDF.
 
-from dataclasses import dataclass
+Each shard goes on from the weights that the one before left, which is one pass of block
+minimisation (Yu et al. 2010).
+"""
+
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
 from meshmark.evidence.postings import Postings
-from meshmark.evidence.svm import fit_heading
+from meshmark.evidence.svm import START, fit_heading
 from meshmark.settings import Count, Positive
 from meshmark.sparse import Rows
-from meshmark.store import Stored
+from meshmark.store import flattened, rows_in
 from meshmark.text.analyzer import Batch
 
 _UNSEEN = -1.3  # the score of a heading that training never showed
 _FLOOR = -0.85
+_FAINT = 0.1  # of the L1 penalty: a smaller weight is forgotten between shards
+_REMEMBERED = 24_000_000  # weights, over all blocks
 
 
 @dataclass
-class Linear(Stored, Evidence):
+class Linear(Streamed):
     @dataclass(frozen=True)
     class Settings:
         cost: Positive = 0.4
@@ -28,30 +34,58 @@ class Linear(Stored, Evidence):
         top: int = 40  # headings proposed for an article
 
     columns = ("score", "lead")
+    divisible = True
 
     postings: Postings
     top: int
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
         width, headings = data.analyzer.width, len(data.vocabulary)
-        articles = data.batch.features
+        articles, (first, blocks) = data.batch.features, data.block
         index, examples = articles.transposed(width), data.labels.transposed(headings)
         costs = (settings.cost * np.sqrt(data.weights)).astype(np.float32)
         sparsity = np.float32(settings.sparsity)
+        faint = _FAINT * sparsity if data.shards else sparsity + settings.min_weight
+        known = rows_in(memory, "dual") if memory else Rows.of([()] * headings)
+        bias = memory.get("bias", np.full(headings, np.nan, np.float32))
         dual = np.empty(width, np.float32)
-        bias = np.full(headings, _UNSEEN, np.float32)
         lengths = np.zeros(headings, np.int64)
-        features, weights = [], []
-        for heading in np.flatnonzero(np.diff(examples.indptr)).tolist():
-            positives = examples.columns[examples.row(heading)]
-            bias[heading] = fit_heading(articles, index, costs, positives, sparsity, dual)
-            kept = np.flatnonzero(np.abs(dual) > sparsity + settings.min_weight)
-            lengths[heading] = len(kept)
-            features.append(kept.astype(np.int32))
-            weights.append(dual[kept] - np.copysign(sparsity, dual[kept]))
+        features, weights = [known.columns[:0]], [known.values[:0]]
+        for heading in range(first, headings, blocks):
+            own, values = known.columns[known.row(heading)], known.values[known.row(heading)]
+            if len(positives := examples.columns[examples.row(heading)]):
+                start = START if np.isnan(bias[heading]) else float(bias[heading])
+                bias[heading] = fit_heading(
+                    articles, index, costs, positives, sparsity, own, values, start, dual
+                )
+                own = np.flatnonzero(np.abs(dual) > faint).astype(np.int32)
+                values = dual[own]
+            lengths[heading] = len(own)
+            features.append(own)
+            weights.append(values)
         matrix = Rows.from_lengths(lengths, np.concatenate(features), np.concatenate(weights))
-        return cls(_pruned(matrix, bias, index, settings), settings.top)
+        if (excess := len(matrix.values) - _REMEMBERED // blocks) > 0:
+            sizes = np.abs(matrix.values)
+            matrix = matrix.where(sizes >= np.partition(sizes, excess)[excess])
+        totals = index.to_scipy(articles.height).sum(axis=1)
+        sums = added(memory, uses=np.diff(index.indptr), totals=totals, articles=articles.height)
+        return sums | flattened("dual", matrix) | {"bias": bias}
+
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+        blocks = []
+        for memory in memories:
+            dual = rows_in(memory, "dual")
+            dual = dual.where(np.abs(dual.values) > settings.sparsity + settings.min_weight)
+            values = dual.values - np.copysign(np.float32(settings.sparsity), dual.values)
+            blocks.append(dual._replace(values=values).to_scipy(data.analyzer.width))
+        weights = Rows.from_scipy(sum(blocks[1:], blocks[0]))
+        bias = np.nan_to_num(np.fmax.reduce([memory["bias"] for memory in memories]), nan=_UNSEEN)
+        return cls(_pruned(weights, bias, memories[0], settings), settings.top)
+
+    def moved(self, change: Change) -> Self:
+        return replace(self, postings=self.postings.moved(change.numbers, _UNSEEN))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         return self.postings.score(batch.features, candidates, self.top, _FLOOR)
@@ -60,18 +94,17 @@ class Linear(Stored, Evidence):
         return self.postings.contributions(batch.features, heading)
 
 
-def _pruned(weights: Rows, bias: np.ndarray, index: Rows, settings: Linear.Settings) -> Postings:
+def _pruned(weights: Rows, bias: np.ndarray, sums: Memory, settings: Linear.Settings) -> Postings:
     """Keep the weights that move a score most for the time they take.
 
     A common word has a small value in each article and is looked up for most of them, so its
     weight must be larger to earn a place. What the dropped ones added on average goes to the bias.
     """
-    articles = np.diff(index.indptr)
-    totals = np.bincount(index.owners(), index.values, index.height)
-    effects = np.abs(weights.values) * (totals / np.maximum(articles, 1))[weights.columns]
+    totals = sums["totals"]
+    effects = np.abs(weights.values) * (totals / np.maximum(sums["uses"], 1))[weights.columns]
     keep = np.zeros(len(effects), np.bool_)
     keep[np.argsort(-effects, kind="stable")[: settings.max_weights]] = True
     dropped = weights.where(~keep)
-    means = dropped.values * totals[dropped.columns] / (index.columns.max() + 1)
+    means = dropped.values * totals[dropped.columns] / sums["articles"]
     bias = bias + np.bincount(dropped.owners(), means, len(bias))
-    return Postings.of(weights.where(keep).transposed(index.height), bias)
+    return Postings.of(weights.where(keep).transposed(len(totals)), bias)

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
 from meshmark.kernels import Signed, U, cutoff, kernel
+from meshmark.mesh import Vocabulary
 from meshmark.sparse import Rows, offsets
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
+from meshmark.text.lexicon import Lexicon
 from meshmark.text.stems import ENGLISH
 from meshmark.text.terms import all_spellings
 
@@ -18,7 +19,7 @@ _MIN_COVERAGE = 0.5
 
 
 @dataclass
-class Overlap(Stored, Evidence):
+class Overlap(Streamed):
     @dataclass(frozen=True)
     class Settings:
         top: int = 20
@@ -36,12 +37,24 @@ class Overlap(Stored, Evidence):
         self._rarity = self.rarity.astype(np.float32)
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
-        lexicon = data.analyzer.lexicon
-        counts = np.bincount(data.batch.words.columns, minlength=len(lexicon))
-        rarity = np.log((len(data.batch) + 2) / (counts + 1))
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+        counts = np.bincount(data.batch.words.columns, minlength=len(data.analyzer.lexicon))
+        return added(memory, counts=counts, articles=len(data.batch))
+
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+        rarity = np.log((memories[0]["articles"] + 2) / (memories[0]["counts"] + 1))
         rarity[0] = 0  # pads the shorter terms
-        headings, texts, named = all_spellings(data.vocabulary)
+        return cls._of(data.vocabulary, data.analyzer.lexicon, rarity, settings.top)
+
+    def moved(self, change: Change) -> Self:
+        lexicon = change.analyzer.lexicon
+        rarity = np.pad(self.rarity, (0, len(lexicon) - len(self.rarity)), "maximum")
+        return self._of(change.numbers.new, lexicon, rarity, self.top)
+
+    @classmethod
+    def _of(cls, vocabulary: Vocabulary, lexicon: Lexicon, rarity: np.ndarray, top: int) -> Self:
+        headings, texts, named = all_spellings(vocabulary)
         tokens = lexicon.tokenize(texts)
         tokens = tokens.where(lexicon.roles[tokens.columns] != ENGLISH)
         stems, bounds = tokens.columns.tolist(), tokens.indptr.tolist()
@@ -57,7 +70,7 @@ class Overlap(Stored, Evidence):
         indptr = offsets(np.bincount(table[:, 0], minlength=len(lexicon)))
         terms = Rows(indptr, table[:, 1].astype(np.uint16), table[:, 2:].copy())
         is_name = np.array([bags[bag] for bag in ordered], np.bool_)
-        return cls(terms, is_name, rarity.astype(np.float16), len(data.vocabulary), settings.top)
+        return cls(terms, is_name, rarity.astype(np.float16), len(vocabulary), top)
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         room = len(candidates.columns) + self.top * len(batch)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from meshmark.kernels import Signed, U, cutoff, kernel
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 
@@ -33,6 +34,11 @@ class Postings(Stored):
     @classmethod
     def of(cls, weights: Rows, bias: np.ndarray) -> "Postings":
         return cls(*quantized(weights), bias.astype(np.float32))
+
+    def moved(self, numbers: Renumbering, unseen: float) -> "Postings":
+        return Postings(
+            numbers.columns(self.weights), self.steps, numbers.values(self.bias, unseen)
+        )
 
     def score(self, features: Rows, candidates: Rows, top: int, floor: float) -> Rows:
         """Score the candidates and add the `top` headings above `floor`.

@@ -1,26 +1,27 @@
 """How like the text is to a heading's definition, and to the articles that have the heading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
+from meshmark.evidence.cooccurrence import Cooccurrence
 from meshmark.evidence.definitions import unit_length
 from meshmark.kernels import U, kernel
 from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
-
-_BLOCK = 1024  # headings averaged at once, which bounds memory
 
 
 @dataclass
-class Profile(Stored, Evidence):
+class Profile(Streamed):
     @dataclass(frozen=True)
     class Settings:
         definition_words: int = 14
         centroid_words: int = 24
+
+        def pairs(self) -> Cooccurrence:
+            return Cooccurrence(0, 0.01, self.centroid_words)
 
     columns = ("definition", "definition share", "centroid", "centroid share")
 
@@ -29,20 +30,21 @@ class Profile(Stored, Evidence):
     width: int
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
-        headings, width = len(data.vocabulary), data.analyzer.width
-        examples = data.labels.transposed(headings).to_scipy(len(data.batch))
-        vectors = data.batch.features.to_scipy(width)
-        usual = vectors.mean(axis=0)
-        blocks = []
-        for start in range(0, headings, _BLOCK):
-            block = examples[start : start + _BLOCK]
-            sums = Rows.from_scipy(block @ vectors)
-            means = sums.values / block.sum(axis=1)[sums.owners()] - usual[sums.columns]
-            marked = sums._replace(values=means.astype(np.float32)).where(means > 0.01)
-            blocks.append(marked.largest(settings.centroid_words))
+    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+        examples, vectors = data.labels.transposed(len(data.vocabulary)), data.batch.features
+        usual = vectors.to_scipy(data.analyzer.width).sum(axis=0)
+        return settings.pairs().learn(memory, examples, vectors, usual)
+
+    @classmethod
+    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
         definitions = data.definitions.largest(settings.definition_words)
-        return cls(_small(definitions), _small(Rows.stack(blocks)), width)
+        centroids = settings.pairs().gains(*memories)
+        return cls(_small(definitions), _small(centroids), data.analyzer.width)
+
+    def moved(self, change: Change) -> Self:
+        words = int(np.diff(self.definitions.indptr).max())
+        definitions = _small(change.definitions.largest(words))
+        return replace(self, definitions=definitions, centroids=change.numbers.rows(self.centroids))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         values = np.empty((len(candidates.columns), len(self.columns)), np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from meshmark.kernels import Signed, U, cutoff, kernel
 from meshmark.sparse import Rows
 
-_START = -1.0  # the bias before training: an article that shares no word is on the margin
+START = -1.0  # the bias before training: an article that shares no word is on the margin
 _BIAS_FEATURE = 0.25  # squared
 _ROUNDS = 2
 _PASSES = 4
@@ -24,9 +24,15 @@ def fit_heading(
     costs: np.ndarray,
     positives: np.ndarray,
     sparsity: np.float32,
+    known: np.ndarray,
+    weights: np.ndarray,
+    bias: float,
     dual: np.ndarray,
 ) -> float:
-    """Leave a heading's weights in `dual`, before `sparsity` is taken off; return its bias."""
+    """Leave a heading's weights in `dual`, before `sparsity` is taken off; return its bias.
+
+    It starts from this bias, and from these weights of the `known` features.
+    """
     total = len(costs)
     chosen, alphas = np.empty(total, np.int32), np.zeros(total, np.float32)
     taken = np.zeros(total, np.bool_)
@@ -36,11 +42,12 @@ def fit_heading(
         chosen[i], taken[positives[i]] = positives[i], True
         for j in range(U(articles.indptr[positives[i]]), U(articles.indptr[positives[i] + 1])):
             dual[U(articles.columns[j])] += articles.values[j]
-    bias = _START
     for turn in range(_ROUNDS):
         count = _add_negatives(articles, index, dual, len(positives), chosen, count, taken)
         if turn == 0:
             dual[:] = 0
+            for i in range(len(known)):
+                dual[known[i]] = weights[i]
         bias = _descend(
             articles, costs, chosen, count, len(positives), alphas, sparsity, dual, bias
         )
@@ -50,7 +57,7 @@ def fit_heading(
 @kernel
 def _ceiling(positives: int, total: int) -> float:
     """The highest bias allowed. Without it, the easy negatives left out would score too high."""
-    return _START + 2 * positives / total
+    return START + 2 * positives / total
 
 
 @kernel

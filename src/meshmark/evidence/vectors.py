@@ -31,9 +31,9 @@ class Vectors(Stored):
 class Table:
     """Vectors being learned by Adagrad, with one step size a vector."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
+    def __init__(self, vectors: np.ndarray, squares: np.ndarray | None = None) -> None:
         self.vectors = vectors
-        self._squares = np.full(len(vectors), 1e-3, np.float32)
+        self.squares = np.full(len(vectors), 1e-3, np.float32) if squares is None else squares
         self._ones = np.ones(len(vectors), np.float32)
 
     def combine(self, rows: Rows) -> np.ndarray:
@@ -41,7 +41,7 @@ class Table:
 
     def update(self, rows: Rows, gradients: np.ndarray, rate: float) -> None:
         """Take a step, given the gradient of each row's sum."""
-        _update(rows, gradients, self.vectors, self._squares, np.float32(rate))
+        _update(rows, gradients, self.vectors, self.squares, np.float32(rate))
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 import orjson
 
 from meshmark.article import Article, Heading, Indexed
-from meshmark.errors import MeshmarkError
+from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats import columns, fields, jsonstream
 from meshmark.formats.source import NotArticles, Source
 
@@ -18,12 +18,20 @@ class Record(NamedTuple):
 
 
 def read(source: Source) -> Iterator[Article]:
+    return from_records(source, jsonstream.records(source), "line")
+
+
+def from_records(
+    source: Source, records: Iterable[tuple[int, Any]], unit: str
+) -> Iterator[Article]:
+    """Each record comes with its place, counted in `unit`."""
+
     @lru_cache(maxsize=256)
     def roles(keys: tuple[str, ...]) -> dict[str, str]:
         found = columns.find(keys, source.options.columns, table=False)
         return {role: keys[place] for role, place in found.items()}
 
-    for number, (line, values) in enumerate(jsonstream.records(source)):
+    for number, (line, values) in enumerate(records):
         if not isinstance(values, dict):
             raise source.error("expected an object with a title or an abstract", line)
         keys = roles(tuple(values))
@@ -31,11 +39,11 @@ def read(source: Source) -> Iterator[Article]:
         if not number and values and not known.keys() & {"title", "abstract", "mesh"}:
             problem = f"no title or abstract among the keys {columns.listing(list(values))}"
             advice = "name them with --title-column and --abstract-column"
-            raise NotArticles(source.name, f"{problem}; {advice}", f"line {line}")
+            raise NotArticles(source.name, f"{problem}; {advice}", f"{unit} {line}")
         try:
             article = _article(known)
         except TypeError as error:
-            raise source.error(str(error), line) from None
+            raise InputError(source.name, str(error), f"{unit} {line}") from None
         if source.options.keep_records:
             article.record = Record(values)
         yield article

@@ -59,6 +59,7 @@ def _article(record: Element) -> Article:
         title=first("ArticleTitle", "VernacularTitle", "BookTitle"),
         abstract=_abstract(parts.get("Abstract")) or _abstract(parts.get("OtherAbstract")),
         journal=first("MedlineTA", "Title", "BookTitle"),
+        method=intern(record[0].get("IndexingMethod", "").lower()) if len(record) else "",
         year=fields.year(first("Year", "MedlineDate")),
         headings=_headings(parts["MeshHeadingList"]) if "MeshHeadingList" in parts else (),
     )

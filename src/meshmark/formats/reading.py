@@ -23,6 +23,8 @@ from meshmark.formats.source import HEAD, Deletion, NotArticles, Options, Source
 
 _DEEPEST = 3  # archives within archives
 
+MANIFEST = "_meshmark.json"  # of a corpus or a bulk run; Arrow and Spark pass over such names
+
 Items = Iterator[Article | Deletion]
 
 
@@ -43,18 +45,33 @@ def read(
     articles will not be written back to their own format. `max_bytes` limits the input once
     unpacked, for files that come from strangers.
     """
-    for role in (columns or {}).keys() - set(ROLES):
+    options = Options(keep_records, columns or {}, sheet, encoding)
+    items = read_items(*paths, options=options, max_bytes=max_bytes)
+    return _latest(items) if latest else _all(items)
+
+
+def read_items(
+    *paths: str | os.PathLike[str],
+    options: Options = Options(keep_records=False),  # noqa: B008
+    max_bytes: int | None = None,
+) -> Items:
+    """As `read`, but with the notices of deletion in their places among the articles."""
+    for role in options.columns.keys() - set(ROLES):
         raise MeshmarkError(f"{role!r} is not one of the columns {', '.join(ROLES)}")
     try:
-        io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
+        io.TextIOWrapper(io.BytesIO(), options.encoding or "utf-8")
     except LookupError:
-        raise MeshmarkError(f"{encoding!r} is not a known text encoding") from None
+        raise MeshmarkError(f"{options.encoding!r} is not a known text encoding") from None
     for path in paths:  # before hours are spent on the paths ahead of it
         if path != "-" and not Path(path).exists():
             raise InputError(os.fspath(path), "No such file or directory")
-    walk = _Walk(Options(keep_records, columns or {}, sheet, encoding), Allowance(max_bytes))
-    items = (item for path in paths for item in walk.path(path))
-    return _latest(items) if latest else _all(items)
+    walk = _Walk(options, Allowance(max_bytes))
+    return (item for path in paths for item in walk.path(path))
+
+
+def read_one(path: Path, options: Options, named: bool) -> Items:
+    """One file of many. Unless it was `named`, one of another kind is skipped with a warning."""
+    return _Walk(options, Allowance(None), named).path(path)
 
 
 def _all(items: Items) -> Iterator[Article]:
@@ -102,13 +119,16 @@ def _unreadable(error: OSError) -> None:
 
 
 def _is_hidden(name: str) -> bool:
-    """Left by a file manager or an open spreadsheet, or one of NLM's checksums."""
-    litter = re.compile(r"\.(?!\.$)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|.*\.md5)$")
+    """Left by a file manager or an open spreadsheet, or a checksum or manifest."""
+    litter = re.compile(
+        r"\.(?!\.$)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|.*\.md5|_meshmark\.json)$"
+    )
     return any(map(litter.match, PurePath(name).parts))
 
 
 class _Walk:
-    def __init__(self, options: Options, allowance: Allowance) -> None:
+    def __init__(self, options: Options, allowance: Allowance, named: bool = True) -> None:
+        self._named = named
         self._options, self._allowance, self._position = options, allowance, 0
 
     def path(self, path: str | os.PathLike[str]) -> Items:
@@ -119,7 +139,7 @@ class _Walk:
                 item.id = item.id or item.pmid or item.doi or f"record-{self._position}"
             empty = False
             yield item
-        if empty:
+        if empty and self._named:
             raise InputError(name, "no articles found")
 
     def _open(self, path: str | os.PathLike[str]) -> Items:
@@ -130,7 +150,7 @@ class _Walk:
         is_folder = Path(path).is_dir()
         for file in files_in(Path(path)) if is_folder else [Path(path)]:
             with open_bytes(file) as stream:
-                yield from self._file(stream, str(file), named=not is_folder)
+                yield from self._file(stream, str(file), named=self._named and not is_folder)
 
     def _file(self, stream: IO[bytes], name: str, *, named: bool, depth: int = 0) -> Items:
         source = Source(
@@ -141,12 +161,21 @@ class _Walk:
                 yield from self._zip(source, depth)
             elif source.head.startswith((b"ustar\x0000", b"ustar  \0"), 257):
                 yield from self._members(source, _tar_members(source), depth)
+            elif source.head.startswith(b"PAR1\x15"):
+                yield from self._parquet(source)
             else:
                 yield from recognise.articles(source)
         except NotArticles as error:
             if named:
                 raise
             log.warning(f"skipped {error}")
+
+    def _parquet(self, source: Source) -> Items:
+        from meshmark.formats import parquet
+
+        if self._allowance.limit is not None:  # a few bytes of it can stand for any amount of text
+            raise NotArticles(source.name, "Parquet is not read here; save it as CSV or JSON Lines")
+        return parquet.read(source)
 
     def _zip(self, source: Source, depth: int) -> Items:
         with TemporaryFile() as copy, _damage(source):  # a zip's index is at its end

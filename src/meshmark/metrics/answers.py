@@ -35,6 +35,7 @@ class Answers:
 
     vocabulary: Vocabulary
     ids: list[str]
+    pmids: list[str]
     titles: list[str]
     truth: Rows
     assigned: Rows
@@ -52,7 +53,7 @@ class Answers:
     ) -> "Answers":
         """Go through the answers once, keeping numbers and titles but no abstracts."""
         truth, assigned, candidates = (_Side(vocabulary) for _ in range(3))
-        ids, titles, missing, unlabelled = [], [], 0, 0
+        ids, pmids, titles, missing, unlabelled = [], [], [], 0, 0
         details = array("i")
         gives_details = False
         for article, chosen, ranked in answers:
@@ -66,6 +67,7 @@ class Answers:
             assigned.append(given)
             candidates.append(given if ranked is None else candidates.resolve(ranked))
             ids.append(article.id)
+            pmids.append(article.pmid)
             titles.append(article.title)
             details.extend(_detail_counts(true, given))
             gives_details = gives_details or _has_details(given)
@@ -74,6 +76,7 @@ class Answers:
         return cls(
             vocabulary,
             ids,
+            pmids,
             titles,
             truth.rows(),
             assigned.rows(),

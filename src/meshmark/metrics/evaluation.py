@@ -34,14 +34,15 @@ class Evaluation:
 
     `frequency` is each heading's share of the training articles, for the frequency bands.
     `extra` counts the system's answers for articles that are not among these.
+    `seen` counts the articles that it was trained on.
     """
 
     def __init__(
-        self, answers: Answers, frequency: np.ndarray | None = None, extra: int = 0
+        self, answers: Answers, frequency: np.ndarray | None = None, extra: int = 0, seen: int = 0
     ) -> None:
         if not len(answers):
             raise MeshmarkError(_why_empty(answers))
-        self.answers, self.frequency, self.extra = answers, frequency, extra
+        self.answers, self.frequency, self.extra, self.seen = answers, frequency, extra, seen
         self.vocabulary = answers.vocabulary
         self.hierarchy = Hierarchy(self.vocabulary)
         truth, assigned = answers.truth, answers.assigned
@@ -137,6 +138,7 @@ class Evaluation:
             "unlabelled_articles": answers.unlabelled,
             "missing_articles": answers.missing,
             "extra_articles": self.extra,
+            "trained_on_articles": self.seen,
             "unknown_true_headings": answers.unknown_true.total(),
             "unknown_assigned_headings": answers.unknown_assigned.total(),
         }

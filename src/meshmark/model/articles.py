@@ -1,86 +1,72 @@
-"""Choosing the articles to train and validate on, and accounting for the rest."""
+"""Choosing the articles to train and validate on."""
 
-import zlib
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from meshmark.article import Article, Heading
+from meshmark.article import Article
+from meshmark.corpus.shards import Shards, Tally, opening
 from meshmark.errors import MeshmarkError
+from meshmark.formats.source import Deletion
 from meshmark.mesh import Vocabulary
 from meshmark.progress import Progress
 
-MIN_ARTICLES = 20
+_MIN_ARTICLES = 20
+_MIN_SHARD = 100
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.1, 2000
+_MAX_VALID = 20_000  # of those given; more would not change a calibration or a threshold
 
 
-@dataclass
-class Tally:
-    """What could not be used."""
+@dataclass(frozen=True)
+class CorpusSettings:
+    shard: int = 100_000  # articles in memory at once
 
-    skipped: Counter[str] = field(default_factory=Counter)  # articles, by reason
-    unknown: Counter[str] = field(default_factory=Counter)  # headings that the vocabulary lacks
+    def __post_init__(self) -> None:
+        if self.shard < _MIN_SHARD:
+            raise MeshmarkError(f"corpus.shard must be at least {_MIN_SHARD}")
 
 
-def labelled(
-    articles: Iterable[Article], vocabulary: Vocabulary, tally: Tally, progress: Progress, what: str
-) -> list[Article]:
-    """The articles with text and a known heading. Of those with one PMID, the last counts."""
-    kept: dict[object, Article] = {}
-    shared: dict[Heading, Heading] = {}  # most headings recur, and need be held only once
-    total = 0
-    for total, article in enumerate(articles, 1):
-        if total % 1000 == 1:
-            progress(f"Reading the {what} articles", total, None)
-        known = []
-        for heading in article.headings:
-            number = vocabulary.resolve(heading)
-            if number is None:
-                tally.unknown[heading.name or heading.ui] += 1
-            elif vocabulary.descriptors[number].indexable:
-                known.append(shared.setdefault(heading, heading))
-        if not known:
-            tally.skipped["without known headings"] += 1
-        elif not (article.title.strip() or article.abstract.strip()):
-            tally.skipped["without text"] += 1
-        else:
-            key = article.pmid or total
-            if key in kept:
-                tally.skipped["replaced by a later record with the same PMID"] += 1
-            kept[key] = replace(article, headings=tuple(known), record=None)
-    progress(f"Reading the {what} articles", total, total)
-    if not kept:
-        unknown = ", ".join(repr(name) for name, _ in tally.unknown.most_common(3))
-        cause = f" that the vocabulary knows (it lacks {unknown})" if unknown else ""
+def set_aside(
+    articles: Iterable[Article | Deletion],
+    valid: Iterable[Article | Deletion] | None,
+    vocabulary: Vocabulary,
+    folder: Path,
+    shard: int,
+    seed: int,
+    tally: Tally,
+    progress: Progress,
+) -> tuple[Shards, list[Article]]:
+    """The training articles on disk and the validation articles in memory, with none in both."""
+    held_out: list[Article] = []
+    if valid is not None:
+        place = folder / "valid"
+        given = Shards.write(valid, vocabulary, place, _MAX_VALID, tally, progress, "validation")
+        held_out = given.read(0, headings=True).articles
+        tally.skipped["more than validation needs"] += given.articles - len(held_out)
+    place = folder / "train"
+    shards = Shards.write(articles, vocabulary, place, shard, tally, progress, "training", held_out)
+    if valid is not None:
+        require_enough(shards.articles, tally)
+        return shards, held_out
+    # Copies of an article share a shard, so the first has all those of the ones drawn from it.
+    first = shards.read(0, headings=True)
+    size = max(1, min(round(len(first.articles) * _HELD_OUT_SHARE), _MAX_HELD_OUT))
+    drawn = np.random.default_rng(seed).permutation(len(first.articles))[:size]
+    held_out = [first.articles[i] for i in drawn]
+    openings = set(map(opening, held_out))
+    gone = first.serials[np.array([opening(a) in openings for a in first.articles], np.bool_)]
+    tally.skipped["also among the validation articles"] += len(gone) - len(held_out)
+    require_enough(len(first.articles) - len(gone), tally)
+    return shards.without(gone), held_out
+
+
+def require_enough(articles: int, tally: Tally, unreadable: int = 0) -> None:
+    if articles < _MIN_ARTICLES:
+        tally.skipped["without English text"] += unreadable
+        skipped = "".join(f"; {count:,} {reason}" for reason, count in (+tally.skipped).items())
         raise MeshmarkError(
-            f"none of the {total:,} {what} articles has text and MeSH headings{cause}"
+            f"training needs at least {_MIN_ARTICLES} labelled articles beside those for "
+            f"validation, and has {articles}{skipped}"
         )
-    return list(kept.values())
-
-
-def fingerprints(articles: list[Article], seed: int) -> np.ndarray:
-    """Equal for copies of an article, which must not fall on both sides of a split."""
-    return np.array([zlib.crc32(_opening(a).encode(errors="replace"), seed) for a in articles])
-
-
-def split(
-    articles: list[Article], valid: list[Article] | None, seed: int, tally: Tally
-) -> tuple[list[Article], list[Article]]:
-    """Training and validation articles, with none in both."""
-    if valid is None:
-        size = max(1, min(round(len(articles) * _HELD_OUT_SHARE), _MAX_HELD_OUT))
-        valid = [articles[i] for i in np.random.default_rng(seed).permutation(len(articles))[:size]]
-        expected = size
-    else:
-        expected = 0
-    openings, pmids = {_opening(a) for a in valid}, {a.pmid for a in valid} - {""}
-    train = [a for a in articles if a.pmid not in pmids and _opening(a) not in openings]
-    if repeats := len(articles) - len(train) - expected:
-        tally.skipped["also among the validation articles"] += repeats
-    return train, valid
-
-
-def _opening(article: Article) -> str:
-    return f"{article.title}\n{article.abstract[:200]}".lower()

@@ -33,7 +33,7 @@ Its headings are model-labelled suggestions, not NLM's indexing. `manifest.json`
 
 - {training["articles"]:,} articles with {training["headings_per_article"]} headings each; \
 {training["headings_seen"]:,} distinct headings occur.
-- {training["with_major_topics"]:,} of the articles record major topics and subheadings.
+- {training["with_major_topics"]:,} articles were at hand with major topics and subheadings.
 - Articles by decade: {decades}.
 
 ## Lean
@@ -51,6 +51,17 @@ The cut was chosen on these same articles, so expect a little less on others.
 
 MeSH and PubMed data: courtesy of the U.S. National Library of Medicine, which does not endorse
 this model.
+"""
+
+
+def upgrade_note(vocabulary: Vocabulary, added: int, deleted: int, renamed: int) -> str:
+    """To follow a card, whose text is then of the model as it was trained."""
+    return f"""
+## Moved to MeSH {vocabulary.year or "of another year"}
+
+The above describes the model as trained. It now assigns {len(vocabulary):,} descriptors: {added:,}
+were added, {deleted:,} deleted and {renamed:,} renamed. It knows the added ones only by their
+terms, scope notes and places in the tree.
 """
 
 

@@ -1,47 +1,30 @@
-"""Fitting the stages. A ranker must learn from evidence on articles that it was not fitted to.
-
-The articles are split into folds. Each source is fitted once without each fold, to give the
-rankers their examples, and once on everything, for the model.
-"""
+"""Training the rankers, on articles as sources see them that were fitted without them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from meshmark.errors import MeshmarkError
-from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.base import TrainingSet
 from meshmark.jobs.local import cores, map_in_order
-from meshmark.model.recipe import Recipe
-from meshmark.model.registry import evidence_class
+from meshmark.model.fitting import FoldSettings
+from meshmark.model.recipe import Stage
+from meshmark.model.registry import ranker_class
+from meshmark.model.workspace import Workspace, key
 from meshmark.ranking.candidates import gather
-from meshmark.ranking.network import Examples, Network, compact
+from meshmark.ranking.network import Examples, compact
 from meshmark.ranking.stages import FittedStage, run_stages
-from meshmark.settings import Count, Share
 from meshmark.text.analyzer import TITLE_ONLY, Batch
 
 Result = TypeVar("Result")
 
 _CHUNK = 512
-_MAX_WORKERS = 3  # each holds a copy of most of the corpus
 _EASY = 0.04  # wrong candidates below this chance are sampled...
 _MIN_SAMPLING = 0.15  # ...down to this rate
 _FIRST_STAGE_ARTICLES = 30_000
 _TEMPER = 0.75  # full weights would leave the rankers too few articles that count
-
-
-@dataclass(frozen=True)
-class FoldSettings:
-    count: Count = 5
-    used: Count = 5  # fewer train faster, and give the rankers fewer examples
-    titles: Share = 0.25  # articles that are also shown as a title alone
-    anonymous: Share = 0.3  # articles that are shown without journal and year
-
-    def __post_init__(self) -> None:
-        if self.count < 2:
-            raise MeshmarkError("folds.count must be at least 2")
 
 
 class Chunk(NamedTuple):
@@ -58,9 +41,6 @@ class Folds:
     members: np.ndarray  # each article's fold
     settings: FoldSettings
     stages: list[list[FittedStage]]  # for each fold in use, fitted without it
-
-    def outside(self, fold: int | None) -> np.ndarray:
-        return np.flatnonzero(self.members != fold)
 
     def map(self, work: Callable[[Chunk], Result], step: str, among: np.ndarray) -> list[Result]:
         """Run `work` over the held-out articles for which `among` is true."""
@@ -98,50 +78,28 @@ class Folds:
                     yield fold, part, anonymous[part], titles
 
 
-def fit_stages(
-    data: TrainingSet, groups: np.ndarray, recipe: Recipe, settings: Mapping[str, Any]
-) -> tuple[list[FittedStage], Folds | None]:
-    """`groups` has a number for each article; those with the same number share a fold."""
-    names = [name for stage in recipe.stages for name in stage.evidence]
-
-    def assemble(sources: Mapping[str, Evidence]) -> list[FittedStage]:
-        return [
-            FittedStage({n: sources[n] for n in s.evidence}, None, s.keep) for s in recipe.stages
-        ]
-
-    if not any(stage.ranker for stage in recipe.stages):
-        return assemble({n: evidence_class(n).fit(data, settings[n]) for n in names}), None
-
-    plan: FoldSettings = settings["folds"]
-    folds = Folds(data, groups % plan.count, plan, [])
-    held_out = [None, *range(min(plan.used, plan.count))]
-    done = count(1)
-
-    def fit_without(fold: int | None) -> list[FittedStage]:
-        part = data if fold is None else data.take(folds.outside(fold))
-        sources = {}
-        for name in names:
-            sources[name] = evidence_class(name).fit(part, settings[name])
-            data.progress("Fitting the evidence", next(done), len(held_out) * len(names))
-        return assemble(sources)
-
-    data.progress("Fitting the evidence", 0, len(held_out) * len(names))
-    whole, *folds.stages = map_in_order(fit_without, held_out, min(cores(), _MAX_WORKERS))
-    fit_rankers(whole, folds, recipe, settings)
-    return whole, folds
-
-
 def fit_rankers(
-    whole: Sequence[FittedStage], folds: Folds, recipe: Recipe, settings: Mapping[str, Any]
+    whole: Sequence[FittedStage],
+    folds: Folds,
+    plan: Sequence[Stage],
+    settings: Mapping[str, Any],
+    workspace: Workspace,
 ) -> None:
     data = folds.data
-    for depth, stage in enumerate(recipe.stages):
-        if stage.ranker:
-            examples = _examples(folds, depth, last=stage is recipe.stages[-1], name=stage.ranker)
-            ranker = Network.fit(
-                examples, len(data.vocabulary), settings[stage.ranker], data.seed, data.progress,
-                f"Training the {stage.ranker}",
-            )  # fmt: skip
+
+    def fit(depth: int, name: str) -> Any:
+        examples = _examples(folds, depth, depth == len(plan) - 1, name)
+        step, headings = f"Training the {name}", len(data.vocabulary)
+        kind = ranker_class(name)
+        return kind.fit(examples, headings, settings[name], data.seed, data.progress, step)
+
+    so_far: list[object] = [folds.settings]
+    for depth, stage in enumerate(plan):
+        so_far += [stage, *(settings[name] for name in stage.evidence)]
+        if name := stage.ranker:
+            so_far.append(settings[name])
+            checkpoint = f"{name}-{key(so_far, len(plan))}"
+            ranker = workspace.remembered(checkpoint, ranker_class(name), partial(fit, depth, name))
             for stages in (whole, *folds.stages):
                 stages[depth].ranker = ranker
 
@@ -157,7 +115,7 @@ def _examples(folds: Folds, depth: int, last: bool, name: str) -> Examples:
         # Most candidates are plainly wrong. A weighted sample of those teaches as much.
         chance = (
             earlier.scored.values
-            if depth and len(earlier.logits) == len(right)
+            if depth and stages[depth - 1].ranker and len(earlier.logits) == len(right)
             else 2 * _EASY * _MIN_SAMPLING
         )
         rates = np.where(right, 1, np.clip(chance / _EASY, _MIN_SAMPLING, 1))
@@ -168,6 +126,7 @@ def _examples(folds: Folds, depth: int, last: bool, name: str) -> Examples:
             rows.columns[kept],
             right[kept],
             weights[kept].astype(np.float32),
+            np.diff(rows.where(kept).indptr),
         )
 
     # A stage that only narrows the field needs fewer articles.

@@ -3,6 +3,7 @@
 Nothing here imports Numba, so that a model's vocabulary can be had quickly.
 """
 
+import hashlib
 import os
 import zlib
 from dataclasses import asdict, dataclass
@@ -12,12 +13,15 @@ from typing import Any
 import numpy as np
 import orjson
 
-from meshmark.errors import ModelError
+from meshmark.bitmap import Bitmap
+from meshmark.errors import MeshmarkError, ModelError
 from meshmark.mesh import Vocabulary
 
 FORMAT = 1
 BUNDLED = Path(__file__).parent.parent / "bundled"
 MANIFEST, CARD, MESH, HEADINGS = "manifest.json", "README.md", "mesh", "headings.npz"
+PMIDS = "pmids.npz"
+_MAX_HEADINGS = 65_535  # a heading's number is stored in 16 bits
 
 
 @dataclass
@@ -86,6 +90,25 @@ def check_replaceable(folder: Path) -> None:
         name = path.relative_to(folder).as_posix()
         if name not in own and not path.is_dir():
             raise ModelError(f"{folder} holds {name}, which is no part of a model: choose another")
+
+
+def check_size(vocabulary: Vocabulary) -> None:
+    if len(vocabulary) > _MAX_HEADINGS:
+        raise MeshmarkError(f"the vocabulary has over {_MAX_HEADINGS:,} descriptors")
+
+
+def identity(folder: str | Path | None) -> str:
+    """Differs between any two models, since the manifest has a checksum of every file."""
+    read_manifest(locate(folder))
+    return hashlib.sha256((locate(folder) / MANIFEST).read_bytes()).hexdigest()[:32]
+
+
+def read_pmids(folder: Path) -> Bitmap | None:
+    """Those of the training articles, unless the model does not list them."""
+    if not (folder / PMIDS).is_file():
+        return None
+    with np.load(folder / PMIDS, allow_pickle=False) as arrays:
+        return Bitmap.from_arrays(arrays)
 
 
 def load_vocabulary(folder: str | Path | None = None) -> Vocabulary:

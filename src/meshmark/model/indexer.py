@@ -1,7 +1,7 @@
 """The Indexer: a loaded model that assigns headings to articles."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import chain, compress, pairwise, repeat
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
@@ -9,11 +9,12 @@ from typing import Any, Self, TypedDict, Unpack
 import numpy as np
 
 from meshmark.article import Article, Explanation, Heading, Indexed
+from meshmark.bitmap import Bitmap, pmid_numbers
 from meshmark.errors import MeshmarkError
 from meshmark.jobs.local import cores, map_in_order, single_threaded_blas
 from meshmark.model.choice import Choice
 from meshmark.model.explaining import explain
-from meshmark.model.folder import locate
+from meshmark.model.folder import locate, read_pmids
 from meshmark.model.model import Model, Scores, title_only
 from meshmark.ranking.details import CONSIDERED
 from meshmark.text.analyzer import STATUSES, Batch
@@ -36,17 +37,18 @@ class Options(TypedDict, total=False):
 class Indexer:
     """Assigns MeSH headings. One Indexer can serve several threads at once."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, folder: Path, threads: int | None = None) -> None:
+        self._model, self._folder = model, folder
+        self._threads = threads or min(cores(), _MAX_WORKERS)
         self.manifest, self.vocabulary = model.manifest, model.vocabulary
         self._ids, self._names = (
             np.array(v, object) for v in (self.vocabulary.ids, self.vocabulary.names)
         )
 
     @classmethod
-    def load(cls, folder: str | Path | None = None) -> Self:
+    def load(cls, folder: str | Path | None = None, *, threads: int | None = None) -> Self:
         """The bundled model, or the one that `meshmark train` wrote to a folder."""
-        return cls(Model.load(locate(folder)))
+        return cls(Model.load(locate(folder)), locate(folder), threads)
 
     @property
     def threshold(self) -> float:
@@ -57,6 +59,14 @@ class Indexer:
     def training_frequency(self) -> np.ndarray:
         """Each heading's share of the training articles."""
         return self._model.counts / self.manifest.training["articles"]
+
+    def trained_on(self, pmids: Sequence[str]) -> np.ndarray:
+        """For each PMID, whether the model lists it among its training articles."""
+        return self._pmids.has(pmid_numbers(pmids))
+
+    @cached_property
+    def _pmids(self) -> Bitmap:
+        return read_pmids(self._folder) or Bitmap()
 
     def index(self, article: Article | str, **options: Unpack[Options]) -> list[Heading]:
         """The headings of one article, best first. A string's first line is its title."""
@@ -86,7 +96,7 @@ class Indexer:
         batches = _batches([articles] if isinstance(articles, str | Article) else articles)
         if isinstance(articles, list) and len(articles) <= _FEW:
             return chain.from_iterable(map(single_threaded_blas()(work), batches))
-        return chain.from_iterable(map_in_order(work, batches, min(cores(), _MAX_WORKERS)))
+        return chain.from_iterable(map_in_order(work, batches, self._threads))
 
     def _index_batch(
         self, articles: list[Article], choice: Choice, everything: bool, explained: bool

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from meshmark.bitmap import Bitmap
 from meshmark.errors import ModelError
+from meshmark.files import atomic_folder
 from meshmark.mesh import Vocabulary
 from meshmark.model import folder as layout
-from meshmark.model.registry import EVIDENCE, evidence_class
+from meshmark.model.registry import EVIDENCE, RANKERS, evidence_class, ranker_class
 from meshmark.ranking.calibration import Calibration
 from meshmark.ranking.consistency import Consistency
 from meshmark.ranking.cut import Cut
 from meshmark.ranking.details import Details
-from meshmark.ranking.network import Network
 from meshmark.ranking.stages import FittedStage, run_stages
 from meshmark.settings import configure
 from meshmark.sparse import Rows
@@ -71,7 +72,16 @@ class Model:
     cut: Cut
     details: Details | None
 
-    def save(self, folder: Path) -> None:
+    def write(self, folder: Path, card: str, pmids: Bitmap | None) -> None:
+        """`pmids` are those of the training articles."""
+        layout.check_replaceable(folder)
+        with atomic_folder(folder) as partial:
+            if pmids:
+                np.savez_compressed(partial / layout.PMIDS, **pmids.arrays())
+            self._save(partial)
+            (partial / layout.CARD).write_text(card, encoding="utf-8")
+
+    def _save(self, folder: Path) -> None:
         parts: dict[str, Any] = {
             "text": self.analyzer,
             "calibration": self.scorer.calibration,
@@ -99,13 +109,13 @@ class Model:
         kinds |= {name: kind for name, kind in optional.items() if (folder / name).is_dir()}
         settings = {}
         for stage in manifest.stages:
+            for name in {*stage["evidence"], stage["ranker"]} - {*EVIDENCE, *RANKERS, None}:
+                raise ModelError(f"{folder} is from a newer meshmark, which has {name!r}")
             for name in stage["evidence"]:
-                if name not in EVIDENCE:
-                    raise ModelError(f"{folder} is from a newer meshmark, which has {name!r}")
                 kinds[name] = evidence_class(name)
                 settings[name] = configure(kinds[name].Settings, name, manifest.settings[name])
             if stage["ranker"]:
-                kinds[stage["ranker"]] = Network
+                kinds[stage["ranker"]] = ranker_class(stage["ranker"])
         with ThreadPoolExecutor(2) as pool:  # unpacking runs without the GIL
             loaded = pool.map(
                 lambda name: kinds[name].load(folder / name, settings.get(name)), kinds

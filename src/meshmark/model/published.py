@@ -1,14 +1,71 @@
-"""The recipes of published systems. Their parts are named, not imported: they need PyTorch."""
+"""The recipes of published systems. Their parts are named, not imported: some need PyTorch."""
 
 from meshmark.model.recipe import Recipe, Stage
 
 EVIDENCE = {
+    "neighbours": "meshmark.evidence.neighbours:Neighbours",
+    "dense": "meshmark.evidence.neighbours:Dense",
+    "count": "meshmark.evidence.count:Count",
+    "rules": "meshmark.evidence.rules:Rules",
     "lstm": "meshmark.neural.lstm:LstmAttention",
     "bert": "meshmark.neural.bert:BertAttention",
     "graph": "meshmark.neural.graph:Graph",
 }
 
+_MTI = (Stage(("neighbours",)), Stage(("rules",)))
+_MESH_NOW = ("linear", "lexical", "overlap", "prior")
+
 RECIPES = (
+    Recipe(
+        "metalabeler",
+        "MetaLabeler: a linear model for each heading, and a predicted number of headings",
+        (Stage(("linear",)), Stage(("count",))),
+        {"cut.threshold": 0.5},
+    ),
+    Recipe("mti", "After NLM's first MTI: term matches, related articles and rules", _MTI),
+    Recipe(
+        "mesh-now",
+        "MeSH Now: neighbours, linear models and MTI's rules, ranked by LambdaMART",
+        (*_MTI, Stage(_MESH_NOW, "lambdamart")),
+        {"folds.used": 1},
+        extra="neural",
+    ),
+    Recipe(
+        "deepmesh",
+        "DeepMeSH: the same, with neighbours and a classifier over dense vectors",
+        (*_MTI, Stage(("dense", *_MESH_NOW), "lambdamart")),
+        {"folds.used": 1},
+        extra="neural",
+    ),
+    Recipe(
+        "attentionmesh",
+        "AttentionMeSH: a BiGRU with attention for the neighbours' headings, a threshold for each",
+        (Stage(("lstm",)),),
+        {
+            "lstm.cell": "gru",
+            "lstm.head": "own",
+            "lstm.shortlist": 256,
+            "lstm.bands": False,
+            "lstm.loss": "cross-entropy",
+            "cut.per_heading": True,
+        },
+        extra="neural",
+    ),
+    Recipe(
+        "meshprobenet",
+        "MeSHProbeNet: a BiGRU, self-attentive probes and one classifier for all headings",
+        (Stage(("lstm",)),),
+        {
+            "lstm.cell": "gru",
+            "lstm.lstm_layers": 2,
+            "lstm.head": "probes",
+            "lstm.dense": "1024",
+            "lstm.shortlist": None,
+            "lstm.bands": False,
+            "lstm.loss": "cross-entropy",
+        },
+        extra="neural",
+    ),
     Recipe(
         "pubmesh",
         "PubMeSH: a BiLSTM with attention per heading, one network for each frequency band",

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+BLEND = "blend"  # the ranker that is tuned on the validation articles
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -21,3 +23,9 @@ class Recipe:
     # Departures from the parts' own defaults, written as for `--set`: {"cut.threshold": 0.5}.
     settings: Mapping[str, object] = field(default_factory=dict)
     extra: str | None = None  # the optional install that it needs
+
+    @property
+    def crossfitted(self) -> int:
+        """How many stages have, or lead to, a ranker that learns from the training articles."""
+        ranked = (n for n, stage in enumerate(self.stages, 1) if stage.ranker not in (None, BLEND))
+        return max(ranked, default=0)

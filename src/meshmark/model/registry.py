@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 
 _OWN = ("lexical", "overlap", "association", "linear", "prior", "profile", "embedding", "context")
 EVIDENCE = {name: f"meshmark.evidence.{name}:{name.title()}" for name in _OWN} | published.EVIDENCE
+RANKERS = {
+    "lambdamart": "meshmark.ranking.lambdamart:LambdaMart",
+    "sieve": "meshmark.ranking.network:Network",
+    "ranker": "meshmark.ranking.network:Network",
+}
 
 DEFAULT = Recipe(
     "default",
@@ -34,7 +39,15 @@ def find_recipe(name: str) -> Recipe:
 
 
 def evidence_class(name: str) -> type["Evidence"]:
-    module, _, attribute = EVIDENCE[name].partition(":")
+    return _imported(name, EVIDENCE[name])
+
+
+def ranker_class(name: str) -> Any:
+    return _imported(name, RANKERS[name])
+
+
+def _imported(name: str, place: str) -> Any:
+    module, _, attribute = place.partition(":")
     try:
         return getattr(import_module(module), attribute)
     except ModuleNotFoundError as error:
@@ -46,16 +59,16 @@ def evidence_class(name: str) -> type["Evidence"]:
 
 def recipe_settings(recipe: Recipe, changes: Mapping[str, object]) -> dict[str, Any]:
     """The settings of each of a recipe's parts, given changes such as {"linear.cost": "0.5"}."""
-    from meshmark.model.crossfit import FoldSettings
+    from meshmark.model.articles import CorpusSettings
+    from meshmark.model.fitting import FoldSettings
     from meshmark.ranking.cut import CutSettings
-    from meshmark.ranking.network import NetworkSettings
     from meshmark.text.features import FeatureSettings
 
-    kinds: dict[str, type] = {"features": FeatureSettings}
+    kinds: dict[str, type] = {"corpus": CorpusSettings, "features": FeatureSettings}
     for stage in recipe.stages:
         kinds |= {name: evidence_class(name).Settings for name in stage.evidence}
         if stage.ranker:
-            kinds |= {stage.ranker: NetworkSettings, "folds": FoldSettings}
+            kinds |= {stage.ranker: ranker_class(stage.ranker).Settings, "folds": FoldSettings}
     kinds["cut"] = CutSettings
     values: dict[str, dict[str, object]] = {part: {} for part in kinds}
     for key, value in {**recipe.settings, **changes}.items():

@@ -1,96 +1,100 @@
 """From labelled articles and a vocabulary to a model folder."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from meshmark.article import Article
+from meshmark.corpus.shards import Tally
+from meshmark.corpus.shift import heading_shares, population_of
 from meshmark.errors import MeshmarkError
 from meshmark.evidence.base import TrainingSet
-from meshmark.evidence.definitions import definition_vectors
-from meshmark.files import atomic_folder
+from meshmark.formats.source import Deletion
 from meshmark.jobs.local import single_threaded_blas
+from meshmark.jobs.resuming import exclusive
+from meshmark.jobs.workers import Workers, workers_at
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.labels import label_matrix
 from meshmark.model import folder as layout
-from meshmark.model.articles import MIN_ARTICLES, Tally, fingerprints, labelled, split
+from meshmark.model.articles import require_enough, set_aside
 from meshmark.model.card import model_card
-from meshmark.model.crossfit import fit_stages
+from meshmark.model.census import Census
+from meshmark.model.crossfit import Folds, fit_rankers
 from meshmark.model.detailing import fit_details
+from meshmark.model.fitting import FoldSettings, Source, fit_sources, local_workers
 from meshmark.model.model import Model, Scorer
-from meshmark.model.registry import find_recipe, recipe_settings
-from meshmark.model.shift import article_weights, heading_shares
+from meshmark.model.recipe import Recipe
+from meshmark.model.registry import evidence_class, find_recipe, recipe_settings
 from meshmark.model.tuning import tune
+from meshmark.model.workspace import Workspace, release
 from meshmark.progress import Progress, silent
 from meshmark.ranking.detail_labels import DetailLabels
-from meshmark.sparse import Rows
-from meshmark.text.analyzer import TITLE_ONLY, Analyzer, Batch
+from meshmark.ranking.stages import FittedStage
+from meshmark.store import Stored
+from meshmark.text.analyzer import TITLE_ONLY
 
-_MAX_HEADINGS = 65_535  # a heading's number is stored in 16 bits
+Records = Iterable[Article | Deletion]
 
 
 def train(
-    articles: Iterable[Article],
+    articles: Records,
     vocabulary: Vocabulary,
     folder: str | Path,
     *,
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
-    valid: Iterable[Article] | None = None,
+    valid: Records | None = None,
     counts: Mapping[str, float] | None = None,
     seed: int = 0,
     workdir: Path | None = None,
+    cluster: str | None = None,
     progress: Progress = silent,
 ) -> layout.Manifest:
     """Train a model and write it to `folder`, which may hold an earlier model and nothing else.
 
-    `counts` gives the articles with each descriptor id in the population to be indexed.
+    `counts` gives the articles with each descriptor id in the population to be indexed. A run
+    with the same `workdir` as a killed one goes on from its checkpoints. `cluster` is the address
+    of a Dask scheduler.
     """
-    folder = Path(folder)
-    plan = find_recipe(recipe)
+    folder, plan = Path(folder), find_recipe(recipe)
     parts = recipe_settings(plan, settings or {})
     layout.check_replaceable(folder)
-    if len(vocabulary) > _MAX_HEADINGS:
-        raise MeshmarkError(f"the vocabulary has over {_MAX_HEADINGS:,} descriptors")
-    population = _population(counts, vocabulary)
+    layout.check_size(vocabulary)
+    population, tally = population_of(counts, vocabulary), Tally()
+    with _scratch(folder, workdir) as scratch, workers_at(cluster) as remote:
+        shards, held_out = set_aside(
+            articles, valid, vocabulary, scratch, parts["corpus"].shard, seed, tally, progress
+        )
+        progress("Analysing the text", 0, 1)
+        workspace = Workspace.create(
+            scratch.parent, shards, vocabulary, population, parts["features"], seed
+        )
+        data, kept, _, unreadable = workspace.load(0)
+        require_enough(len(data.batch), tally, unreadable)
+        data, held_out = _with_validation(data, held_out, tally)
+        data = replace(data, workdir=workspace.folder, progress=progress)
+        details = DetailLabels.of(shards.read(0, headings=True).articles, vocabulary).take(kept)
+        progress("Analysing the text", 1, 1)
 
-    tally = Tally()
-    held_out = None if valid is None else labelled(valid, vocabulary, tally, progress, "validation")
-    chosen, held_out = split(
-        labelled(articles, vocabulary, tally, progress, "training"), held_out, seed, tally
-    )
-    _require_enough(chosen, tally)
-    progress("Analysing the text", 0, 1)
-    analyzer = Analyzer.fit(chosen, vocabulary, parts["features"])
-    chosen, batch, labels = _analyzed(chosen, analyzer, vocabulary, tally)
-    held_out, valid_batch, valid_labels = _analyzed(held_out, analyzer, vocabulary, tally)
-    _require_enough(chosen, tally)
-    if not held_out:
-        raise MeshmarkError("none of the validation articles has English text")
-    shares = heading_shares(labels, len(vocabulary), population)
-    data = TrainingSet(
-        vocabulary, analyzer, batch, labels, article_weights(labels, shares), shares,
-        definition_vectors(vocabulary, analyzer), seed, (valid_batch, valid_labels),
-        workdir, progress,
-    )  # fmt: skip
-    progress("Analysing the text", 1, 1)
+        with single_threaded_blas():  # also keeps the result the same on any number of cores
+            workers = remote or local_workers(workspace)
+            stages, folds = _fit_stages(workspace, data, plan, parts, workers)
+            detailer = fit_details(folds, details) if folds else None
+            scorer = Scorer(stages, np.array([d.indexable for d in vocabulary.descriptors]))
+            progress("Tuning on the validation articles", 0, 1)
+            cut, scores = tune(scorer, detailer, data, held_out, parts["cut"])
+            progress("Tuning on the validation articles", 1, 1)
+        census = Census.of(workspace, len(vocabulary))
 
-    with single_threaded_blas():  # also keeps the result the same on any number of cores
-        stages, folds = fit_stages(data, fingerprints(chosen, seed), plan, parts)
-        detail_labels = DetailLabels.of(chosen, vocabulary)
-        details = fit_details(folds, detail_labels) if folds and stages[-1].ranker else None
-        scorer = Scorer(stages, np.array([d.indexable for d in vocabulary.descriptors]))
-        progress("Tuning on the validation articles", 0, 1)
-        cut, scores = tune(scorer, details, data, held_out, parts["cut"])
-        progress("Tuning on the validation articles", 1, 1)
-
-    frequency = np.bincount(labels.columns, minlength=len(vocabulary)).astype(np.int32)
-    summary = _summary(chosen, frequency, tally) | {
-        "with_major_topics": int(detail_labels.known.sum()),
+    summary = _summary(census, tally) | {
+        "with_major_topics": int(details.known.sum()),
         "validation_articles": len(held_out),
         "validation_held_out": valid is None,
         "weighted_to_counts": counts is not None,
@@ -100,51 +104,90 @@ def train(
         recipe, [asdict(stage) for stage in plan.stages],
         {name: asdict(part) for name, part in parts.items()}, vocabulary.year, summary, scores,
     )  # fmt: skip
-    layout.check_replaceable(folder)
-    with atomic_folder(folder) as partial:
-        Model(manifest, vocabulary, frequency, analyzer, scorer, cut, details).save(partial)
-        card = model_card(manifest, vocabulary, frequency / len(chosen), shares)
-        (partial / layout.CARD).write_text(card, encoding="utf-8")
+    own = census.frequency / census.articles
+    model = Model(manifest, vocabulary, census.frequency, data.analyzer, scorer, cut, detailer)
+    model.write(
+        folder, model_card(manifest, vocabulary, own, heading_shares(own, population)), census.pmids
+    )
     return manifest
 
 
-def _population(counts: Mapping[str, float] | None, vocabulary: Vocabulary) -> np.ndarray | None:
-    if counts is None:
-        return None
-    population = np.array([counts.get(ui, np.nan) for ui in vocabulary.ids])
-    if not np.nansum(population) > 0:
-        raise MeshmarkError("the counts name none of the vocabulary's descriptors")
-    return population
+@contextmanager
+def _scratch(folder: Path, workdir: Path | None) -> Iterator[Path]:
+    """A place for this process's copy of the articles, inside the folder for checkpoints."""
+    if workdir is None:  # beside the model, since the system's folder may be small or in memory
+        nearest = next(parent for parent in folder.absolute().parents if parent.exists())
+        with (
+            TemporaryDirectory(prefix=".meshmark-", dir=nearest) as temporary,
+            _scratch(folder, Path(temporary)) as scratch,
+        ):
+            yield scratch
+        return
+    # Each process of `accelerate launch` reads the articles for itself.
+    scratch = workdir.resolve() / f"articles-{os.environ.get('RANK', 0)}"
+    workdir.mkdir(parents=True, exist_ok=True)
+    with exclusive(lock := scratch.with_suffix(".lock"), folder):
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            yield scratch
+        finally:
+            release()
+            shutil.rmtree(scratch, ignore_errors=True)
+            with suppress(OSError):  # it stays if it holds checkpoints
+                lock.unlink()
+                workdir.rmdir()
 
 
-def _require_enough(articles: list[Article], tally: Tally) -> None:
-    if len(articles) < MIN_ARTICLES:
-        skipped = "".join(f"; {count:,} {reason}" for reason, count in tally.skipped.items())
-        raise MeshmarkError(
-            f"training needs at least {MIN_ARTICLES} labelled articles beside those for "
-            f"validation, and has {len(articles)}{skipped}"
-        )
+def _with_validation(
+    data: TrainingSet, articles: list[Article], tally: Tally
+) -> tuple[TrainingSet, list[Article]]:
+    batch = data.analyzer.analyze(articles)
+    kept = np.flatnonzero(batch.status <= TITLE_ONLY)
+    if not len(kept):
+        raise MeshmarkError("none of the validation articles has English text")
+    tally.skipped["without English text"] += len(articles) - len(kept)
+    articles = [articles[i] for i in kept]
+    labels = label_matrix((article.headings for article in articles), data.vocabulary)[0]
+    return replace(data, valid=(batch.take(kept), labels)), articles
 
 
-def _analyzed(
-    articles: list[Article], analyzer: Analyzer, vocabulary: Vocabulary, tally: Tally
-) -> tuple[list[Article], Batch, Rows]:
-    batch = analyzer.analyze(articles)
-    readable = np.flatnonzero(batch.status <= TITLE_ONLY)
-    if len(readable) < len(batch):
-        tally.skipped["without English text"] += len(batch) - len(readable)
-        articles, batch = [articles[i] for i in readable], batch.take(readable)
-    return articles, batch, label_matrix((a.headings for a in articles), vocabulary)[0]
+def _fit_stages(
+    workspace: Workspace,
+    data: TrainingSet,
+    recipe: Recipe,
+    settings: Mapping[str, Any],
+    workers: Workers,
+) -> tuple[list[FittedStage], Folds | None]:
+    ranked = recipe.stages[: recipe.crossfitted]
+    names = [name for stage in recipe.stages for name in stage.evidence]
+    # A network has checkpoints and a loop over the shards of its own, and runs in this process.
+    networks = [name for name in names if not issubclass(evidence_class(name), Stored)]
+    sources = [
+        Source(name, settings[name], any(name in stage.evidence for stage in ranked))
+        for name in names
+        if name not in networks
+    ]
+    fitted = {name: evidence_class(name).fit(data, settings[name]) for name in networks}
+    plan = settings.get("folds", FoldSettings())
+    whole, partial = fit_sources(workspace, sources, plan, workers, data.progress)
+    release()
+    stages = [FittedStage.of(stage.evidence, whole | fitted, stage.keep) for stage in recipe.stages]
+    if not ranked:
+        return stages, None
+    without = [[FittedStage.of(s.evidence, own, s.keep) for s in ranked] for own in partial]
+    folds = Folds(data, plan.members(data), plan, without)
+    fit_rankers(stages, folds, ranked, settings, workspace)
+    return stages, folds
 
 
-def _summary(articles: list[Article], frequency: np.ndarray, tally: Tally) -> dict[str, Any]:
-    decades = Counter(f"{a.year // 10}0s" if a.year else "unknown" for a in articles)
+def _summary(census: Census, tally: Tally) -> dict[str, Any]:
+    tally.skipped["without English text"] += census.unreadable
     return {
-        "articles": len(articles),
-        "headings_seen": int((frequency > 0).sum()),
-        "headings_per_article": round(float(frequency.sum()) / len(articles), 1),
-        "decades": dict(sorted(decades.items())),
-        "skipped": dict(tally.skipped),
+        "articles": census.articles,
+        "headings_seen": int((census.frequency > 0).sum()),
+        "headings_per_article": round(float(census.frequency.sum()) / census.articles, 1),
+        "decades": dict(sorted(census.decades.items())),
+        "skipped": dict(+tally.skipped),
         "unknown_headings": tally.unknown.total(),
         "commonest_unknown_headings": dict(tally.unknown.most_common(10)),
     }

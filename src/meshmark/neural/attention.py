@@ -1,8 +1,9 @@
-"""What PubMeSH, AttentionXML and BERTMeSH share: all but the way in which they read a text."""
+"""What the attention networks share: all but the way in which they read a text."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -12,19 +13,18 @@ from torch import Tensor, nn
 
 from meshmark.article import Article
 from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.pairs import extended, lookup, proposals, repeated
+from meshmark.evidence.shortlist import HINTS, Shortlist, hints
 from meshmark.neural import checkpoints, losses
-from meshmark.neural.heads import HeadingAttention
+from meshmark.neural.heads import Head, make_head
 from meshmark.neural.loop import Objective
-from meshmark.neural.pairs import extended, lookup, proposals, repeated
 from meshmark.neural.record import Record
 from meshmark.neural.settings import AttentionSettings
-from meshmark.neural.shortlist import HINTS, Shortlist, hints
 from meshmark.neural.tensors import best_device, padded
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
 
 _ARTICLES = 16  # scored at once
-_HEADINGS = 1024  # attended to at once, which bounds memory when there is no shortlist
 _POOL = 16  # batches whose articles are sorted by length together, to save on padding
 
 
@@ -37,7 +37,7 @@ class Tokenizer(Protocol):
 class Network(nn.Module):
     """A reader, from tokens to their states, under attention for some of the headings."""
 
-    def __init__(self, reader: nn.Module, head: HeadingAttention, headings: np.ndarray) -> None:
+    def __init__(self, reader: nn.Module, head: Head, headings: np.ndarray) -> None:
         super().__init__()
         self.reader, self.head, self.headings = reader, head, headings
 
@@ -49,10 +49,9 @@ class Network(nn.Module):
         own = pairs._replace(columns=np.searchsorted(self.headings, pairs.columns))
         headings, real = padded(own, device)
         known = torch.zeros(*headings.shape, HINTS, device=device)
-        if lists is not None and self.head.hints:
+        if lists is not None and getattr(self.head, "hints", False):
             known[real] = torch.from_numpy(hints(lookup(lists, pairs))).to(device)
-        parts = zip(headings.split(_HEADINGS, 1), known.split(_HEADINGS, 1), strict=True)
-        return torch.cat([self.head(states, mask, *part) for part in parts], dim=1)[real]
+        return self.head(states, mask, headings, known)[real]
 
     def own(self, pairs: Rows) -> np.ndarray:
         return np.isin(pairs.columns, self.headings)
@@ -60,21 +59,36 @@ class Network(nn.Module):
 
 @dataclass
 class Lessons:
-    """The training articles, ready for any network of a model."""
+    """A shard of the training articles, ready for any network of a model."""
 
-    tokens: Rows
-    labels: Rows
+    tokenizer: Tokenizer
     shortlist: Shortlist | None
-    lists: Rows | None
-    counts: np.ndarray  # of each heading
-    weights: np.ndarray  # of each article
+    counts: np.ndarray  # of each heading; these three come from the first shard
+    data: TrainingSet
+    tokens: Rows
+    first: bool = True
 
     @classmethod
-    def of(cls, data: TrainingSet, tokens: Rows, settings: AttentionSettings) -> "Lessons":
+    def of(
+        cls,
+        data: TrainingSet,
+        tokenizer: Tokenizer,
+        settings: AttentionSettings,
+        tokens: Rows | None = None,
+    ) -> "Lessons":
         shortlist = Shortlist.fit(data, settings.shortlist) if settings.shortlist else None
-        lists = shortlist.of(data.batch, training=True) if shortlist else None
         counts = np.bincount(data.labels.columns, minlength=len(data.vocabulary))
-        return cls(tokens, data.labels, shortlist, lists, counts, data.weights)
+        return cls(
+            tokenizer, shortlist, counts, data, tokens or tokenizer.tokenize(data.batch.articles)
+        )
+
+    def later(self, data: TrainingSet) -> "Lessons":
+        tokens = self.tokenizer.tokenize(data.batch.articles)
+        return replace(self, data=data, tokens=tokens, first=False)
+
+    @cached_property
+    def lists(self) -> Rows | None:
+        return self.shortlist.of(self.data.batch, self.first) if self.shortlist else None
 
     def prior(self) -> Tensor:
         """Smoothed, or a count of one would give away the article that has the heading."""
@@ -95,17 +109,26 @@ class Classification(Objective):
 
     def __init__(self, network: Network, lessons: Lessons, settings: AttentionSettings) -> None:
         super().__init__()
-        self.network, self.lessons, self.settings = network, lessons, settings
-        self.labels = lessons.labels.where(network.own(lessons.labels))
-        self.articles = np.flatnonzero(np.diff(self.labels.indptr))
+        self.network, self.first, self.settings = network, lessons, settings
+        self._study(lessons)
         self.weights = np.ones(len(lessons.counts), np.float32)
         if settings.loss == "weighted":
             self.weights /= np.maximum(lessons.counts, 1)
             self.weights /= self.weights[network.headings].mean()
 
+    def turn_to(self, data: TrainingSet | None) -> None:
+        # A small shard may have no article for the network of the rarest headings.
+        useful = data is not None and self.network.own(data.labels).any()
+        self._study(self.first.later(data) if data and useful else self.first)
+
+    def _study(self, lessons: Lessons) -> None:
+        self.lessons = lessons
+        self.labels = lessons.data.labels.where(self.network.own(lessons.data.labels))
+        self.articles = np.flatnonzero(np.diff(self.labels.indptr))
+
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
         size, lengths = self.settings.batch_size, np.diff(self.lessons.tokens.indptr)
-        articles = _drawn(self.articles, self.lessons.weights, rng)
+        articles = _drawn(self.articles, self.lessons.data.weights, rng)
         pools = np.arange(len(articles)) // (size * _POOL)
         articles = articles[np.lexsort((lengths[articles], pools))]
         batches = np.split(articles, range(size, len(articles), size))
@@ -149,7 +172,16 @@ class Attention(Evidence):
     networks: list[Network]
     shortlist: Shortlist | None
     headings: int
+    propose: bool
     record: Record = field(default_factory=Record)
+
+    @classmethod
+    def of(
+        cls, lessons: Lessons, networks: list[Network], settings: AttentionSettings, record: Record
+    ) -> Self:
+        shortlist = lessons.shortlist if _keeps_shortlist(settings) else None
+        headings = len(lessons.counts)
+        return cls(lessons.tokenizer, networks, shortlist, headings, settings.propose, record)
 
     @classmethod
     @abstractmethod
@@ -166,7 +198,9 @@ class Attention(Evidence):
         parts = []
         for rows in np.split(order, range(_ARTICLES, len(order), _ARTICLES)):
             given, listed = candidates.take(rows), lists and lists.take(rows)
-            if listed is None:
+            if not self.propose:
+                pairs = given
+            elif listed is None:
                 pairs = repeated(np.arange(self.headings), len(rows))
             else:
                 pairs = extended(given, listed)
@@ -200,14 +234,18 @@ class Attention(Evidence):
             weights = checkpoints.load_tensors(folder / f"network-{number}.safetensors")
             saved = {name.removeprefix("head."): value for name, value in weights.items()}
             width: int = reader.width  # type: ignore[assignment]
-            head = HeadingAttention(saved["vectors.weight"], saved["prior"], width, settings)
+            head = make_head(saved["vectors.weight"], saved["prior"], width, settings)
             network = Network(reader, head, np.flatnonzero(owners == number))
             checkpoints.load_weights(cls._weights(network), weights)
             networks.append(network.to(best_device()).eval())
-        shortlist = Shortlist.load(folder) if settings.shortlist else None
-        return cls(tokenizer, networks, shortlist, len(owners))
+        shortlist = Shortlist.load(folder) if _keeps_shortlist(settings) else None
+        return cls(tokenizer, networks, shortlist, len(owners), settings.propose)
 
     @staticmethod
     def _weights(network: Network) -> nn.Module:
         """The part of a network that its tokenizer does not save."""
         return network
+
+
+def _keeps_shortlist(settings: AttentionSettings) -> bool:
+    return bool(settings.shortlist) and (settings.propose or settings.hints)

@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 from meshmark.article import Article
 from meshmark.evidence.base import TrainingSet
 from meshmark.neural.attention import Attention, Classification, Lessons, Network, Tokenizer
-from meshmark.neural.heads import HeadingAttention
+from meshmark.neural.heads import make_head
 from meshmark.neural.loop import Trainer
 from meshmark.neural.record import Record
 from meshmark.neural.sentences import SentenceEncoder, article_texts, heading_texts
@@ -46,13 +46,13 @@ class BertAttention(Attention):
         transformer = Transformer(settings.encoder, settings.max_tokens)
         transformer.freeze(settings.frozen_layers)
         encoder = _Encoder(transformer)
-        lessons = Lessons.of(data, encoder.tokenize(data.batch.articles), settings)
+        lessons = Lessons.of(data, encoder, settings)
         queries = _heading_vectors(data, settings, transformer.width)
-        head = HeadingAttention(queries, lessons.prior(), transformer.width, settings)
+        head = make_head(queries, lessons.prior(), transformer.width, settings)
         network = Network(transformer, head, np.arange(len(queries)))
         trainer.train("network", Classification(network, lessons, settings))
         trainer.finish()
-        return cls(encoder, [network], lessons.shortlist, len(queries), Record(trainer.curves))
+        return cls.of(lessons, [network], settings, Record(trainer.curves))
 
     @classmethod
     def _load_readers(

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 
 from meshmark.evidence.base import Evidence, TrainingSet
+from meshmark.evidence.pairs import proposals
+from meshmark.evidence.shortlist import Shortlist
 from meshmark.neural import checkpoints, diagnostics
 from meshmark.neural.link_prediction import LinkPrediction
 from meshmark.neural.loop import Trainer
-from meshmark.neural.pairs import proposals
 from meshmark.neural.record import Record
 from meshmark.neural.sage import NEIGHBOUR_HEADINGS, Articles, GraphNetwork
 from meshmark.neural.sentences import SentenceEncoder, article_texts, heading_texts
 from meshmark.neural.settings import GraphSettings
-from meshmark.neural.shortlist import Shortlist
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
 
@@ -92,9 +92,17 @@ class Graph(Evidence):
     def fit_to(cls, nodes: Nodes, trainer: Trainer, settings: GraphSettings) -> Self:
         data = trainer.data
         scaling = Scaling.fit(nodes.articles)
-        articles = Articles.link(scaling.apply(nodes.articles), nodes.lists, settings)
+
+        def link(shard: TrainingSet | None) -> Articles:
+            vectors, lists = nodes.articles, nodes.lists
+            if shard:
+                texts = article_texts(shard.batch.articles)
+                vectors = nodes.encoder.encode_all(texts, "Encoding", settings.cache, data.progress)
+                lists = nodes.shortlist.of(shard.batch) if nodes.shortlist else None
+            return Articles.link(scaling.apply(vectors), lists, settings)
+
         headings = Scaling.fit(nodes.headings).apply(nodes.headings)
-        objective = LinkPrediction(data, articles, headings, settings)
+        objective = LinkPrediction(data, link, headings, settings)
         trainer.train("graph network", objective)
         trainer.finish()
         record = Record(trainer.curves)

@@ -1,5 +1,6 @@
 """Training the graph network to tell an article's true headings from others."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,20 +46,18 @@ class LinkPrediction(Objective):
     round: Tensor
 
     def __init__(
-        self, data: TrainingSet, articles: Articles, headings: np.ndarray, settings: GraphSettings
+        self,
+        data: TrainingSet,
+        link: Callable[[TrainingSet | None], Articles],
+        headings: np.ndarray,
+        settings: GraphSettings,
     ) -> None:
+        """`link` gives the nodes of a shard, or for None, of the first."""
         super().__init__()
         self.network = GraphNetwork(headings.shape[1], settings)
-        self.settings, self.articles, self.labels = settings, articles, data.labels
+        self.settings, self.first, self.link = settings, data, link
         self.vectors = torch.from_numpy(headings)
         self.parents = Rows.of(data.vocabulary.parents)
-        rng = np.random.default_rng(abs(data.seed))
-        self.ranks = rng.permutation(data.labels.height)  # a random order of the articles
-        self.supervised = data.labels
-        if settings.own_edges:
-            message = rng.random(len(data.labels.columns)) < settings.message_share
-            self.supervised = data.labels.where(~message)
-            self.articles = _with_labels(articles, data.labels.where(message))
         self.kinds = ("labels", "parents") if settings.parent_edges else ("labels",)
         # Buffers, so that a checkpoint holds them.
         for depth, size in enumerate(self.network.sizes[:-1]):
@@ -66,6 +65,19 @@ class LinkPrediction(Objective):
                 self.register_buffer(f"{kind}{depth}", torch.zeros(len(headings), size))
         self.register_buffer("prior", torch.zeros(len(headings)))
         self.register_buffer("round", torch.tensor(-1))
+        self.turn_to(None)
+
+    def turn_to(self, data: TrainingSet | None) -> None:
+        """Each shard is a graph of its own, with the same headings."""
+        self.articles, self.labels = self.link(data), (data or self.first).labels
+        rng = np.random.default_rng(abs(self.first.seed))
+        self.ranks = rng.permutation(self.labels.height)  # a random order of the articles
+        self.supervised = self.labels
+        if self.settings.own_edges:
+            message = rng.random(len(self.labels.columns)) < self.settings.message_share
+            self.supervised = self.labels.where(~message)
+            self.articles = _with_labels(self.articles, self.labels.where(message))
+        self.round.fill_(-1)
 
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
         rounds = (np.flatnonzero(self.ranks % _ROUNDS == turn) for turn in range(_ROUNDS))

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,11 @@ class Objective(nn.Module, ABC):
 
     @abstractmethod
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
-        """The articles of each step of an epoch. Every epoch has as many steps."""
+        """The articles of each step through the shard at hand."""
+
+    @abstractmethod
+    def turn_to(self, data: TrainingSet | None) -> None:
+        """Go on with another shard, or with None, the first again."""
 
     @abstractmethod
     def forward(self, articles: np.ndarray, epoch: int, rng: np.random.Generator) -> Tensor:
@@ -62,12 +65,13 @@ class Trainer:
             objective.parameter_groups(), lr=settings.learning_rate, fused=True
         )
         rates = [group["lr"] for group in optimizer.param_groups]
-        total = math.ceil(settings.epochs * len(objective.batches(self._random(0))))
+        steps = len(objective.batches(self._random(0)))
+        total = math.ceil(settings.epochs * steps * (len(self.data.shards) or 1))
         path = self._checkpoint(name)
         losses = self.curves[name] = checkpoints.restore(path, objective, optimizer) if path else []
         model, stepper = accelerator.prepare(objective, optimizer)
         saved = time.monotonic()
-        for step, (epoch, batch) in islice(enumerate(self._plan(objective)), len(losses), total):
+        for step, (epoch, batch) in self._plan(objective, steps, range(len(losses), total)):
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * _schedule(settings, step, total)
             # Seeded by the step, so that a resumed run draws what an unbroken one would.
@@ -89,6 +93,8 @@ class Trainer:
                 saved = time.monotonic()
             self.data.progress(f"Training the {name}", step + 1, total)
         accelerator.free_memory()
+        if self.data.shards:
+            objective.turn_to(None)
         objective.eval()
 
     def finish(self) -> None:
@@ -102,10 +108,19 @@ class Trainer:
     def _random(self, *place: int) -> np.random.Generator:
         return np.random.default_rng([abs(self.data.seed), *place])
 
-    def _plan(self, objective: Objective) -> Iterator[tuple[int, np.ndarray]]:
-        for epoch in count():
-            for batch in objective.batches(self._random(epoch)):
-                yield epoch, batch
+    def _plan(
+        self, objective: Objective, steps: int, remaining: range
+    ) -> Iterator[tuple[int, tuple[int, np.ndarray]]]:
+        """Each step with its epoch and batch. Every shard gets `steps`, as the first has."""
+        shards = self.data.shards
+        for step in remaining:
+            visit, place = divmod(step, steps)
+            epoch, shard = divmod(visit, len(shards) or 1)
+            if place == 0 or step == remaining.start:
+                if shards:
+                    objective.turn_to(shards[shard]() if shard else None)
+                batches = objective.batches(self._random(visit))
+            yield step, (epoch, batches[place % len(batches)])
 
     @cached_property
     def _bfloat16(self) -> bool:
@@ -117,17 +132,8 @@ class Trainer:
     def _checkpoint(self, name: str) -> Path | None:
         if self.data.workdir is None:
             return None
-        return self.data.workdir / f"{name.replace(' ', '-')}-{self._identity}.safetensors"
-
-    @cached_property
-    def _identity(self) -> str:
-        data = self.data
-        digest = hashlib.sha256(repr((self.settings, data.seed, data.vocabulary.ids)).encode())
-        for article in data.batch.articles:
-            digest.update(repr(article).encode())
-        for array in (data.labels.indptr, data.labels.columns):
-            digest.update(array.tobytes())
-        return digest.hexdigest()[:16]
+        identity = hashlib.sha256(repr(self.settings).encode()).hexdigest()[:16]
+        return self.data.workdir / f"{name.replace(' ', '-')}-{identity}.safetensors"
 
 
 def _schedule(settings: LoopSettings, step: int, total: int) -> float:

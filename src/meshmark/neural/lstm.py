@@ -1,4 +1,4 @@
-"""PubMeSH (Thomas, Paul and Kanzawa) and AttentionXML: attention per heading over a BiLSTM."""
+"""PubMeSH, AttentionXML, AttentionMeSH and MeSHProbeNet: attention over a BiLSTM or BiGRU."""
 
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from meshmark.evidence.base import TrainingSet
 from meshmark.metrics.bands import band_masks
 from meshmark.neural import checkpoints
 from meshmark.neural.attention import Attention, Classification, Lessons, Network, Tokenizer
-from meshmark.neural.heads import HeadingAttention
+from meshmark.neural.heads import make_head
 from meshmark.neural.loop import Trainer
 from meshmark.neural.record import Record
 from meshmark.neural.settings import LstmSettings
@@ -36,9 +36,10 @@ class BiLstm(nn.Module):
                 f"residual needs lstm_size to be half of the {dimensions} dimensions"
             )
         self.words = nn.Embedding.from_pretrained(vectors.clone(), settings.freeze_embeddings)
+        cell = nn.GRU if settings.cell == "gru" else nn.LSTM
         inputs = [dimensions] + [self.width] * (settings.lstm_layers - 1)
         self.forwards, self.backwards = (
-            nn.ModuleList(nn.LSTM(n, size, batch_first=True) for n in inputs) for _ in range(2)
+            nn.ModuleList(cell(n, size, batch_first=True) for n in inputs) for _ in range(2)
         )
         self.dropout = nn.Dropout(settings.dropout)
 
@@ -70,7 +71,7 @@ class LstmAttention(Attention):
             queries = words.means(data.vocabulary.names, vectors)
         else:
             queries = torch.randn(len(data.vocabulary), vectors.shape[1]) * vectors.std()
-        lessons = Lessons.of(data, tokens, settings)
+        lessons = Lessons.of(data, words, settings, tokens)
         groups = {"whole": np.ones(len(queries), bool)}
         if settings.bands:
             groups = band_masks(lessons.counts / len(data.batch))
@@ -81,18 +82,19 @@ class LstmAttention(Attention):
             headings = np.flatnonzero(members)
             reader = BiLstm(vectors, settings)
             prior = lessons.prior()[headings]
-            head = HeadingAttention(queries[headings], prior, reader.width, settings)
+            head = make_head(queries[headings], prior, reader.width, settings)
             head.vectors.requires_grad_(not settings.freeze_embeddings)
             if settings.warm_start and networks:
                 earlier = networks[-1]
                 reader.load_state_dict(earlier.reader.state_dict())
-                head.dense.load_state_dict(earlier.head.dense.state_dict())
-                head.fit_width.load_state_dict(earlier.head.fit_width.state_dict())
+                layers = earlier.head.state_dict().items()
+                shared = {k: v for k, v in layers if k.startswith(("dense", "fit_width", "probes"))}
+                head.load_state_dict(shared, strict=False)
             networks.append(Network(reader, head, headings))
             label = f"{name.replace('_', ' ')} network" if settings.bands else "network"
             trainer.train(label, Classification(networks[-1], lessons, settings))
         trainer.finish()
-        return cls(words, networks, lessons.shortlist, len(queries), Record(trainer.curves))
+        return cls.of(lessons, networks, settings, Record(trainer.curves))
 
     @classmethod
     def _load_readers(

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import SAGEConv
 
+from meshmark.evidence.shortlist import HINTS, MENTIONS, VOTE, hints
+from meshmark.kernels import strongest
 from meshmark.neural.settings import GraphSettings
-from meshmark.neural.shortlist import HINTS, MENTIONS, VOTE, hints, strongest
 from meshmark.neural.tensors import full_precision
 from meshmark.sparse import Rows
 
@@ -37,7 +38,7 @@ class Articles(NamedTuple):
                 for at in (VOTE, MENTIONS)
             )
             if settings.neighbour_edges:
-                edges["neighbours"] = strongest(votes, _NEIGHBOUR_EDGES)
+                edges["neighbours"] = votes.where(strongest(votes, _NEIGHBOUR_EDGES))
             if settings.term_edges:
                 edges["terms"] = mentions
         return cls(torch.from_numpy(vectors), edges, lists if settings.decoder == "edges" else None)

@@ -30,6 +30,10 @@ class AttentionSettings(LoopSettings):
     max_tokens: Count = 330
     shortlist: Count | None = 100  # neighbours' headings to score, besides mentions; None for all
     negatives: Count | None = None  # without a shortlist: headings drawn for a batch; None for all
+    # Whether to offer headings of its own, or only to judge those of an earlier stage.
+    propose: bool = field(default=True, repr=False)
+    head: Literal["shared", "own", "probes"] = "shared"
+    probes: Count = 25
     hints: bool = False  # show the dense layers why a heading is on the shortlist
     compare: bool = False  # show them the heading too, not only what it attended to
     heading_vectors: Literal["pretrained", "random"] = "pretrained"
@@ -38,6 +42,10 @@ class AttentionSettings(LoopSettings):
     loss: Literal["weighted", "cross-entropy", "dice"] = "weighted"
 
     def __post_init__(self) -> None:
+        _require(
+            self.head == "shared" or not (self.hints or self.compare),
+            "hints and compare need the shared head",
+        )
         _require(not self.hints or self.shortlist is not None, "hints needs a shortlist")
         _require(
             self.negatives is None or self.shortlist is None,
@@ -49,6 +57,7 @@ class AttentionSettings(LoopSettings):
 class LstmSettings(AttentionSettings):
     word_vectors: str | None = None  # a word2vec file; without one they are trained on the corpus
     dimensions: Count = 200  # of word vectors trained here
+    cell: Literal["lstm", "gru"] = "lstm"
     lstm_size: Count | None = None  # in each direction; half the word vectors' size if None
     lstm_layers: Count = 1
     residual: bool = False  # add each word's vector to its LSTM state

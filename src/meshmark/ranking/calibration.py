@@ -18,22 +18,25 @@ class Calibration(Stored):
 
     @classmethod
     def fit(cls, logits: np.ndarray, title_only: np.ndarray, right: np.ndarray) -> Self:
-        fitted = [_platt(logits[title_only == kind], right[title_only == kind]) for kind in (0, 1)]
+        fitted = [logistic(logits[title_only == k, None], right[title_only == k]) for k in (0, 1)]
         return cls(*np.array(fitted, np.float32).T.copy())
 
     def apply(self, logits: np.ndarray, title_only: np.ndarray) -> np.ndarray:
         return sigmoid(logits * self.slopes[title_only] + self.offsets[title_only])
 
 
-def _platt(logits: np.ndarray, right: np.ndarray) -> np.ndarray:
+def logistic(inputs: np.ndarray, right: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:
+    """A weight for each column and then an offset, drawn towards the first column as it is."""
     from scipy.optimize import minimize
 
-    inputs = np.column_stack([logits, np.ones(len(logits))])
-    unchanged = np.array([1.0, 0.0])
+    inputs = np.column_stack([inputs, np.ones(len(inputs))])
+    unchanged = np.eye(inputs.shape[1])[0]
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, change = inputs @ weights, weights - unchanged
-        value = (np.logaddexp(0, scores) - right * scores).sum() + _RIDGE * change @ change / 2
-        return value, (sigmoid(scores) - right) @ inputs + _RIDGE * change
+    def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
+        scores, change = inputs @ guess, guess - unchanged
+        value = (weights * (np.logaddexp(0, scores) - right * scores)).sum()
+        slope = weights * (sigmoid(scores) - right) @ inputs
+        return value + _RIDGE * change @ change / 2, slope + _RIDGE * change
 
-    return minimize(loss, unchanged, jac=True, bounds=[(0.1, None), (None, None)]).x
+    bounds = [(0.1, None)] + [(None, None)] * (len(unchanged) - 1)
+    return minimize(loss, unchanged, jac=True, bounds=bounds).x

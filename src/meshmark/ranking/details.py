@@ -1,14 +1,15 @@
 """Major topics and subheadings: `*Myocardial Infarction/drug therapy`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from meshmark.kernels import sigmoid
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.network import Network
-from meshmark.ranking.qualifiers import QualifierEvidence
+from meshmark.ranking.qualifiers import BARE, QualifierEvidence
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
@@ -38,9 +39,19 @@ class Details(Stored):
             lambda code: tuple(names[n - 1] for n in sorted(code.to_bytes(8)) if n)
         )
 
+    def moved(self, numbers: Renumbering) -> Self:
+        return replace(
+            self,
+            evidence=self.evidence.moved(numbers, self.names.tolist()),
+            major=self.major.moved(numbers),
+            bare=np.isin(numbers.new.ids, BARE),
+        )
+
     def score(self, batch: Batch, likely: Rows, features: np.ndarray) -> DetailScores:
         """`features` are those that the ranker had for each entry of `likely`."""
         facts, shifts = self.evidence.read(batch, likely)
+        # A stage that was added after training has its features last.
+        features = features[:, : len(self.major.first) - facts.shape[1]]
         major = sigmoid(self.major.logits(np.hstack([features, facts]), likely.columns))
         major[self.bare[likely.columns]] = 0
         proposed = self.evidence.propose(likely, facts, shifts, major)

@@ -4,12 +4,13 @@ Its weights are shared by all headings, so it works for one that training never 
 commonest headings also have a vector of their own, added to the first layer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from meshmark.kernels import U, kernel, sigmoid
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.progress import Progress, silent
 from meshmark.settings import Count
 from meshmark.store import Stored
@@ -35,13 +36,14 @@ class Examples:
     keys: np.ndarray  # whose own vector each uses
     targets: np.ndarray
     weights: np.ndarray
+    groups: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # examples an article
 
     @classmethod
     def join(cls, parts: list["Examples"]) -> "Examples":
         """Empties `parts` as it goes, so that the features are never held twice."""
         small = (
             np.concatenate([getattr(p, name) for p in parts])
-            for name in ("keys", "targets", "weights")
+            for name in ("keys", "targets", "weights", "groups")
         )
         joined = cls(
             np.empty((sum(len(p.keys) for p in parts), parts[0].features.shape[1]), np.int16),
@@ -61,6 +63,8 @@ def compact(features: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Network(Stored):
+    Settings = NetworkSettings
+
     first: np.ndarray
     first_bias: np.ndarray
     own: np.ndarray  # row 0 serves every key that has none
@@ -72,6 +76,9 @@ class Network(Stored):
 
     def logits(self, features: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return self._forward(features, self.slots[keys])[2]
+
+    def moved(self, numbers: Renumbering) -> Self:
+        return replace(self, slots=numbers.values(self.slots, 0))
 
     def _forward(
         self, x: np.ndarray, slots: np.ndarray

@@ -1,6 +1,6 @@
 """Evidence on subheadings and major topics: a heading's habits, and what the text says of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from meshmark.evidence.base import TrainingSet
 from meshmark.kernels import U, kernel, logit
 from meshmark.mesh import CHECK_TAGS, Vocabulary
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.aspects import Aspects
 from meshmark.ranking.detail_labels import DetailLabels
 from meshmark.sparse import Rows
@@ -60,6 +61,14 @@ class QualifierEvidence(Stored):
             facts.astype(np.float16),
             aspects,
         )
+
+    def moved(self, numbers: Renumbering, names: list[str]) -> "QualifierEvidence":
+        """An added heading takes the habits of its nearest ancestor."""
+        usual, odds, facts = (a[numbers.ancestors] for a in (self.usual, self.odds, self.facts))
+        allowed = np.take_along_axis(_allowed(numbers.new, names), np.maximum(usual, 0), axis=1)
+        usual[~allowed], facts[numbers.added, 2] = -1, 0
+        aspects = replace(self.aspects, places=self.aspects.places.take(numbers.ancestors))
+        return QualifierEvidence(usual, odds, facts, aspects)
 
     def read(self, batch: Batch, likely: Rows) -> tuple[np.ndarray, np.ndarray]:
         """For each entry of `likely`: features for being major, and the subheadings' shifts."""

@@ -1,23 +1,37 @@
 """A fitted stage: sources of evidence, and the ranker that weighs them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol, Self
 
 import numpy as np
 
 from meshmark.evidence.base import Evidence
 from meshmark.kernels import sigmoid
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.candidates import Candidates, best, gather
-from meshmark.ranking.network import Network
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
+
+
+class Ranker(Protocol):
+    def logits(self, features: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """The log odds of each candidate, given its features and its heading."""
+
+    def moved(self, numbers: Renumbering) -> Self:
+        """The same for another year's headings."""
 
 
 @dataclass
 class FittedStage:
     sources: dict[str, Evidence]
-    ranker: Network | None
+    ranker: Ranker | None
     keep: int
+
+    @classmethod
+    def of(cls, names: Sequence[str], sources: Mapping[str, Evidence], keep: int) -> Self:
+        """Without its ranker so far."""
+        return cls({name: sources[name] for name in names}, None, keep)
 
     def run(self, batch: Batch, earlier: Candidates) -> Candidates:
         rows = gather(batch, earlier, list(self.sources.values()))

@@ -48,7 +48,8 @@ def evaluate(
     vocabulary = vocabulary or indexer.vocabulary
     if frequency is None:
         frequency = _renumbered(indexer.training_frequency, indexer.vocabulary, vocabulary)
-    return Evaluation(Answers.collect(answers, vocabulary), frequency)
+    collected = Answers.collect(answers, vocabulary)
+    return Evaluation(collected, frequency, seen=int(indexer.trained_on(collected.pmids).sum()))
 
 
 def evaluate_predictions(

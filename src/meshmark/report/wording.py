@@ -39,6 +39,7 @@ def caveats(evaluation: Evaluation) -> list[str]:
     """A sentence for everything that was left out or could not be matched."""
     answers = evaluation.answers
     counted = [
+        (evaluation.seen, "Articles that the model was trained on, which flatter it"),
         (answers.unlabelled, "Articles left out for having no known MeSH heading"),
         (answers.missing, "Articles with no answer, whose headings count as missed"),
         (evaluation.extra, "Predictions ignored for matching no article"),

@@ -9,6 +9,11 @@ from meshmark.text.tokens import NEW_SENTENCE, NUMBER, PLUS_MINUS, SPACE, STOP
 
 # Where each band ends, in years: MeSH's age groups, with the wide ones divided.
 _BANDS = (1 / 12, 2.0, 6.0, 13.0, 18.0, 19.0, 25.0, 35.0, 45.0, 55.0, 65.0, 72.0, 80.0, 111.0)
+AGE_GROUPS = (  # of each band
+    "Infant, Newborn", "Infant", "Child, Preschool", "Child", "Adolescent", "Adolescent",
+    "Young Adult", "Adult", "Adult", "Middle Aged", "Middle Aged", "Aged", "Aged",
+    "Aged, 80 and over",
+)  # fmt: skip
 _COUNT = len(_BANDS)
 CUES = 3 * _COUNT  # each band as one person's age, as a group's age, and within a range
 

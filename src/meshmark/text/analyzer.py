@@ -1,6 +1,6 @@
 """Reading a batch of articles once, into the arrays that every source of evidence shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from meshmark.article import Article, Status
 from meshmark.kernels import U, kernel
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 from meshmark.text.cleaning import clean
@@ -70,18 +71,33 @@ class Analyzer(Stored):
 
     @classmethod
     def fit(
-        cls, articles: Sequence[Article], vocabulary: Vocabulary, settings: FeatureSettings
+        cls,
+        shards: Callable[[], Iterable[Sequence[Article]]],
+        vocabulary: Vocabulary,
+        settings: FeatureSettings,
     ) -> "Analyzer":
-        """Learn the words and their weights. No heading of any article is looked at."""
-        articles = [clean(article) for article in articles]
-        lexicon = Lexicon.fit(_texts(articles), all_spellings(vocabulary)[1])
+        """Learn the words and their weights, in several passes. No heading is looked at."""
+
+        def parts() -> Iterator[list[Article]]:
+            for articles in shards():
+                for start in range(0, len(articles), _PART):
+                    yield [clean(article) for article in articles[start : start + _PART]]
+
+        def tokenized() -> Iterator[tuple[list[Article], Rows, Rows]]:
+            for part in parts():
+                tokens = lexicon.tokenize(_texts(part))
+                yield part, tokens, terms.find(tokens, lexicon.roles)
+
+        texts = (text for part in parts() for text in _texts(part))
+        lexicon = Lexicon.fit(texts, all_spellings(vocabulary)[1])
         terms = Terms.build(vocabulary, lexicon)
-        parts = []
-        for start in range(0, len(articles), _PART):
-            part = articles[start : start + _PART]
-            tokens = lexicon.tokenize(_texts(part))
-            parts.append((part, tokens, terms.find(tokens, lexicon.roles)))
-        return cls(lexicon, terms, Features.fit(parts, lexicon.roles, vocabulary, settings))
+        return cls(lexicon, terms, Features.fit(tokenized(), lexicon.roles, vocabulary, settings))
+
+    def moved(self, numbers: Renumbering) -> "Analyzer":
+        """With another year's terms, and the same features."""
+        lexicon = self.lexicon.extended(all_spellings(numbers.new)[1])
+        features = self.features.moved(numbers, len(self.lexicon), len(lexicon))
+        return Analyzer(lexicon, Terms.build(numbers.new, lexicon), features)
 
     @property
     def width(self) -> int:

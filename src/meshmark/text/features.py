@@ -3,15 +3,18 @@
 import re
 import zlib
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
 
 from meshmark.article import Article
-from meshmark.kernels import Signed, U, find, hash_table, kernel, mix, mix_all, pack
+from meshmark.kernels import Signed, U, find, hash_table, kernel, mix, mix_all, pack, unpack
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.renumbering import Renumbering
+from meshmark.settings import Count
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 from meshmark.text.ages import CUES, age_cues
@@ -29,11 +32,14 @@ _FIXED = CUES + len(_ERAS) + _JOURNAL_SLOTS  # raw features before the stems
 _SOURCE_WEIGHT = 0.1
 _MIN_LENGTH = 16  # about one rare word of a title; a lone common word must not count as much
 _BRANCH_DEPTHS = (1, 2)
+_PAIR_PARTS = 100  # of the articles' parts are enough to tell the commonest pairs
 
 
 @dataclass(frozen=True)
 class FeatureSettings:
     min_articles: int = 3  # that must have a feature for it to be kept
+    most: Count = 300_000  # features in all, the commonest
+    sample: Count = 500_000  # articles that words and their weights are learnt from
     pairs: int = 40_000  # adjacent words, the commonest
     title_weight: float = 3.0  # a word in the title counts as this many in the abstract
     heading_weight: float = 0.7  # of a mentioned heading against a word
@@ -58,7 +64,7 @@ class Features(Stored):
     @classmethod
     def fit(
         cls,
-        parts: Sequence[tuple[Sequence[Article], Rows, Rows]],
+        parts: Iterator[tuple[Sequence[Article], Rows, Rows]],
         roles: np.ndarray,
         vocabulary: Vocabulary,
         settings: FeatureSettings,
@@ -72,7 +78,8 @@ class Features(Stored):
             above = {".".join(p[:d]) for p in places for d in _BRANCH_DEPTHS if len(p) > d}
             own = (branches.setdefault(b, len(vocabulary) + len(branches)) for b in sorted(above))
             implied.append([headings + n for n in (number, *own)])
-        pairs = _common_pairs([tokens for _, tokens, _ in parts], roles, settings)
+        first = list(islice(parts, _PAIR_PARTS))
+        pairs = _common_pairs([tokens for _, tokens, _ in first], roles, settings)
         sizes = (headings, len(vocabulary), len(branches), len(pairs))
         raw = np.arange(sum(sizes), dtype=np.int32)
         everything = cls(
@@ -83,20 +90,40 @@ class Features(Stored):
             settings.title_weight,
         )
         counts = np.zeros(len(raw), np.int64)
-        for part in parts:
+        total = 0
+        for part in chain(first, parts):
+            total += len(part[0])
             counts += np.bincount(everything.vectors(*part, roles).columns, minlength=len(raw))
         kept = np.argsort(-counts, kind="stable")[: (counts >= settings.min_articles).sum()]
+        kept = kept[: settings.most]
         numbers = np.full(len(raw), -1, np.int32)
         numbers[kept] = np.arange(len(kept))
         weights = (1, settings.heading_weight, settings.branch_weight, settings.pair_weight)
-        total = sum(len(articles) for articles, _, _ in parts)
         idf = (1 + np.log(total / counts[kept])) * np.repeat(weights, sizes)[kept]
         idf[kept < CUES] *= 2
         return replace(everything, numbers=numbers, idf=idf.astype(np.float16))
 
+    def moved(self, numbers: Renumbering, stems: int, more: int) -> "Features":
+        """For another year's headings, and a lexicon that has grown from `stems` to `more`."""
+        shift = more - stems
+        implied = self.implied.take(numbers.ancestors)
+        # An added heading has no feature of its own, only its ancestor's branches.
+        own = np.bincount(self.implied.columns)[implied.columns] == 1
+        implied = implied.where(~(own & numbers.added[implied.owners()]))
+        return replace(
+            self,
+            pairs=pack(self.pairs, unpack(self.pairs) + shift),
+            implied=implied._replace(columns=implied.columns + np.int32(shift)),
+            numbers=np.insert(self.numbers, _FIXED + stems, np.full(shift, -1)),
+        )
+
     @property
     def width(self) -> int:
         return len(self.idf)
+
+    def of_stem(self, stem: int) -> int:
+        """Its column, or -1."""
+        return self.numbers[_FIXED + stem]
 
     def spellings(self, article: Article, tokens: Rows, mentions: Rows) -> dict[int, str]:
         """The words of one article that gave it each of its features."""

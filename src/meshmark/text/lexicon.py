@@ -1,9 +1,9 @@
 """Numbering the stems of a text's tokens."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Lexicon(Stored):
         return len(self.roles)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], terms: Sequence[str]) -> "Lexicon":
+    def fit(cls, texts: Iterable[str], terms: Sequence[str]) -> "Lexicon":
         """Number every stem of the terms and the texts' recurring ones, commonest first."""
         special = roles()
         stem_of: dict[int, str] = {}
@@ -49,6 +49,22 @@ class Lexicon(Stored):
             pack(np.fromiter(words, U), np.fromiter(words.values(), np.int64)),
             pack(tokenize(ordered[1:]).values["word"], np.arange(1, len(ordered))),
             np.array([special.get(s, 0) for s in ordered], np.uint8),
+        )
+
+    def extended(self, terms: Sequence[str]) -> "Lexicon":
+        """With numbers for the stems of more terms, after those that it has."""
+        stem_of: dict[int, str] = {}
+        _count_words(terms, stem_of)
+        stems = tokenize(list(stem_of.values()))
+        _look_up(self._stems, stems.values, stems.columns)
+        new = stems.columns == UNKNOWN
+        hashes, which = np.unique(stems.values["word"][new], return_inverse=True)
+        stems.columns[new] = len(self) + which
+        entries = pack(np.fromiter(stem_of, U), stems.columns)
+        return Lexicon(
+            np.union1d(self.words, entries),
+            np.union1d(self.stems, pack(hashes, len(self) + np.arange(len(hashes)))),
+            np.pad(self.roles, (0, len(hashes))),
         )
 
     def tokenize(self, texts: Sequence[str]) -> Rows:
@@ -71,11 +87,11 @@ def _spellings(texts: Sequence[str], tokens: Rows, which: np.ndarray) -> Iterato
     return (texts[row][start:end] for row, start, end in spans)
 
 
-def _count_words(texts: Sequence[str], stem_of: dict[int, str]) -> Counter[int]:
+def _count_words(texts: Iterable[str], stem_of: dict[int, str]) -> Counter[int]:
     """Count words by their hash, noting the stem of each new one."""
     counts: Counter[int] = Counter()
-    for start in range(0, len(texts), _CHUNK):
-        chunk = texts[start : start + _CHUNK]
+    remaining = iter(texts)
+    while chunk := list(islice(remaining, _CHUNK)):
         tokens = tokenize(chunk)
         tokens = tokens.where(tokens.values["flags"] & OTHER_SCRIPT == 0)
         hashes, first, times = np.unique(

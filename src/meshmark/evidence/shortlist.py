@@ -6,7 +6,7 @@ import numpy as np
 
 from meshmark.evidence.base import TrainingSet
 from meshmark.evidence.definitions import unit_length
-from meshmark.kernels import U, cutoff, kernel
+from meshmark.kernels import U, kernel, strongest
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
@@ -14,7 +14,7 @@ from meshmark.text.analyzer import Batch
 VOTE, MENTIONS = range(2)  # the values of a shortlisted heading
 HINTS = 4
 
-_NEIGHBOURS = 32
+NEIGHBOURS = 32
 _FEATURES = 96  # an article's heaviest; the rest are common, so they cost much and tell little
 _SHARPNESS = 3  # a neighbour votes with this power of its similarity
 _PART = 4096
@@ -32,31 +32,37 @@ class Shortlist(Stored):
         postings = Rows.from_scipy(_queries(data.batch).to_scipy(data.analyzer.width).T)
         return cls(postings, data.labels, len(data.vocabulary), size)
 
-    def of(self, batch: Batch, training: bool = False) -> Rows:
-        """Each article's headings in ascending order, with their VOTE and MENTIONS.
+    def votes(self, batch: Batch, training: bool = False) -> Rows:
+        """The share of each article's neighbours that have a heading, for the likeliest headings.
 
         For the training articles themselves, none counts as its own neighbour, so that a network
         learns from lists like those that new articles will have.
         """
-        from scipy.sparse import diags_array
+        near = Rows(*_nearest(_queries(batch), self.postings, self.labels.height, training))
+        return poll(near, self.labels, self.headings, self.size)
 
-        articles = self.labels.height
-        near = Rows(*_nearest(_queries(batch), self.postings, articles, training))
-        weights = near._replace(values=near.values**_SHARPNESS).to_scipy(articles)
-        weights = diags_array(1 / np.maximum(weights.sum(axis=1), 1e-30)) @ weights
-        labels = self.labels.to_scipy(self.headings)
-        parts = [Rows.of([])]
-        for start in range(0, len(batch), _PART):
-            parts.append(
-                strongest(Rows.from_scipy(weights[start : start + _PART] @ labels), self.size)
-            )
+    def of(self, batch: Batch, training: bool = False) -> Rows:
+        """Each article's headings in ascending order, with their VOTE and MENTIONS."""
+        votes, mentions = self.votes(batch, training), batch.matched
         # Complex numbers carry both values through one sparse sum.
-        both = Rows.stack(parts).to_scipy(self.headings) + 1j * batch.matched.to_scipy(
-            self.headings
-        )
+        both = votes.to_scipy(self.headings) + 1j * mentions.to_scipy(self.headings)
         both.sort_indices()
         values = both.data.astype(np.complex64).view(np.float32).reshape(-1, 2)
         return Rows(both.indptr.astype(np.int64), both.indices.astype(np.int32), values)
+
+
+def poll(near: Rows, labels: Rows, headings: int, size: int) -> Rows:
+    """The votes of neighbours, given their similarity to each article and their own headings."""
+    from scipy.sparse import diags_array
+
+    weights = near._replace(values=near.values**_SHARPNESS).to_scipy(labels.height)
+    weights = diags_array(1 / np.maximum(weights.sum(axis=1), 1e-30)) @ weights
+    matrix = labels.to_scipy(headings)
+    parts = [Rows.of([])]
+    for start in range(0, near.height, _PART):
+        votes = Rows.from_scipy(weights[start : start + _PART] @ matrix)
+        parts.append(votes.where(strongest(votes, size)))
+    return Rows.stack(parts)
 
 
 def hints(values: np.ndarray) -> np.ndarray:
@@ -66,23 +72,8 @@ def hints(values: np.ndarray) -> np.ndarray:
     return np.stack(columns, axis=1, dtype=np.float32)
 
 
-def strongest(rows: Rows, k: int) -> Rows:
-    """At most the `k` largest values of each row; several that tie for last place all go."""
-    return rows.where(_strongest(rows, k))
-
-
 def _queries(batch: Batch) -> Rows:
-    return unit_length(strongest(batch.features, _FEATURES))
-
-
-@kernel
-def _strongest(rows: Rows, k: int) -> np.ndarray:
-    keep = np.empty(len(rows.values), np.bool_)
-    for row in range(len(rows.indptr) - 1):
-        start, end = rows.indptr[row], rows.indptr[row + 1]
-        values = rows.values[start:end]
-        keep[start:end] = values > cutoff(values, end - start, k)
-    return keep
+    return unit_length(batch.features.where(strongest(batch.features, _FEATURES)))
 
 
 @kernel
@@ -90,8 +81,8 @@ def _nearest(
     queries: Rows, postings: Rows, articles: int, skip_self: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     height = len(queries.indptr) - 1
-    found = np.zeros((height, _NEIGHBOURS), np.int32)
-    best = np.zeros((height, _NEIGHBOURS), np.float32)  # descending; 0 where there are too few
+    found = np.zeros((height, NEIGHBOURS), np.int32)
+    best = np.zeros((height, NEIGHBOURS), np.float32)  # descending; 0 where there are too few
     sums = np.empty(articles, np.float32)
     for row in range(height):
         sums[:] = 0
@@ -104,7 +95,7 @@ def _nearest(
         floor = np.float32(0)
         for article in range(articles):
             if sums[U(article)] > floor:
-                place = _NEIGHBOURS - 1
+                place = NEIGHBOURS - 1
                 while place and best[row, place - 1] < sums[article]:
                     best[row, place], found[row, place] = (
                         best[row, place - 1],
@@ -113,4 +104,4 @@ def _nearest(
                     place -= 1
                 best[row, place], found[row, place] = sums[article], article
                 floor = best[row, -1]
-    return np.arange(height + 1) * _NEIGHBOURS, found.ravel(), best.ravel()
+    return np.arange(height + 1) * NEIGHBOURS, found.ravel(), best.ravel()

@@ -4,17 +4,30 @@ Given how often each heading is used in the population to be indexed (PubMed's c
 articles are weighted until their headings come close to those shares. Surveys call it raking.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from meshmark.errors import MeshmarkError
+from meshmark.mesh import Vocabulary
 from meshmark.sparse import Rows
 
 _ROUNDS = 12
 _LIMITS = (0.08, 5.0)  # wider weights would rest the model on a few articles
 
 
-def heading_shares(labels: Rows, headings: int, counts: np.ndarray | None) -> np.ndarray:
-    """Each heading's share of articles: by `counts` where they are known, else in the corpus."""
-    own = np.bincount(labels.columns, minlength=headings) / labels.height
+def population_of(counts: Mapping[str, float] | None, vocabulary: Vocabulary) -> np.ndarray | None:
+    """The count of each heading, or NaN."""
+    if counts is None:
+        return None
+    population = np.array([counts.get(ui, np.nan) for ui in vocabulary.ids])
+    if not np.nansum(population) > 0:
+        raise MeshmarkError("the counts name none of the vocabulary's descriptors")
+    return population
+
+
+def heading_shares(own: np.ndarray, counts: np.ndarray | None) -> np.ndarray:
+    """Each heading's share of articles: by `counts` where they are known, else its `own`."""
     if counts is None:
         return own
     known = ~np.isnan(counts)

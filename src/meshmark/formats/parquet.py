@@ -1,0 +1,110 @@
+"""Parquet: meshmark's own corpus files, and tables from other tools."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from meshmark.article import Article, Heading
+from meshmark.formats import jsonl
+from meshmark.formats.source import Source
+from meshmark.sparse import offsets
+
+FORMAT = 1
+_VERSION_KEY = b"meshmark_corpus_format"
+_TEXTS = ("id", "pmid", "doi", "title", "abstract", "journal", "method")
+_HEADING = pa.struct(
+    {
+        "ui": pa.string(),
+        "name": pa.string(),
+        "major": pa.bool_(),
+        "qualifiers": pa.list_(pa.string()),
+    }
+)
+SCHEMA = pa.schema(
+    {**dict.fromkeys(_TEXTS, pa.string()), "year": pa.int32(), "headings": pa.list_(_HEADING)},
+    {_VERSION_KEY: str(FORMAT)},
+)
+_BATCH = 2048
+
+
+def to_table(articles: Sequence[Article]) -> pa.Table:
+    columns = {name: _strings([getattr(a, name) for a in articles]) for name in _TEXTS}
+    columns["year"] = pa.array([article.year for article in articles], pa.int32())
+    # Most headings recur, and each distinct one is converted once.
+    distinct: dict[Heading, int] = {}
+    numbers = [distinct.setdefault(h, len(distinct)) for a in articles for h in a.headings]
+    headings = pa.array([(h.ui, h.name, h.major, h.qualifiers) for h in distinct], _HEADING)
+    bounds = offsets([len(article.headings) for article in articles]).astype(np.int32)
+    columns["headings"] = pa.ListArray.from_arrays(bounds, headings.take(pa.array(numbers, "i4")))
+    return pa.table(columns, SCHEMA)
+
+
+def _strings(texts: list[str]) -> pa.Array:
+    # Half a surrogate pair, which a caller's own string may hold, has no UTF-8.
+    return pa.array(
+        [t if t.isascii() else t.encode(errors="replace").decode() for t in texts], "utf8"
+    )
+
+
+def to_articles(batch: pa.RecordBatch) -> list[Article]:
+    """A batch without the `headings` column gives articles without headings, much faster."""
+    names = [*_TEXTS, "year"]
+    columns = [batch[name].to_pylist() for name in names]
+    articles = [Article(**dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
+    if "headings" in batch.schema.names:
+        headings = _headings(batch["headings"].flatten())
+        bounds = offsets(batch["headings"].value_lengths().to_numpy()).tolist()
+        for article, (start, end) in zip(articles, pairwise(bounds), strict=True):
+            article.headings = tuple(headings[start:end])
+    return articles
+
+
+def _headings(flat: pa.StructArray) -> list[Heading]:
+    ids, names, major, qualifiers = flat.flatten()
+    listed = _shared(qualifiers.flatten())
+    bounds = offsets(qualifiers.value_lengths().to_numpy()).tolist()
+    own = (tuple(listed[start:end]) for start, end in pairwise(bounds))
+    fields = zip(_shared(ids), _shared(names), major.to_pylist(), own, strict=True)
+    return [tuple.__new__(Heading, (u, n, 1.0, m, q, None)) for u, n, m, q in fields]
+
+
+def _shared(texts: pa.Array) -> list[str]:
+    """With one object for each distinct string."""
+    coded = texts.dictionary_encode()
+    return np.array(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()].tolist()
+
+
+def write_table(table: pa.Table, stream: IO[bytes]) -> None:
+    pq.write_table(table, stream, compression="zstd", row_group_size=4 * _BATCH)
+
+
+def read(source: Source) -> Iterator[Article]:
+    with TemporaryFile() as copy:  # its index is at its end
+        shutil.copyfileobj(source.stream, copy)
+        try:
+            yield from _read(source, pq.ParquetFile(copy))
+        except (pa.ArrowException, OSError) as error:
+            raise source.error(f"the Parquet file is cut short or damaged ({error})") from None
+
+
+def _read(source: Source, file: pq.ParquetFile) -> Iterator[Article]:
+    schema = file.schema_arrow
+    version = (schema.metadata or {}).get(_VERSION_KEY, b"")
+    if version.isdigit() and int(version) > FORMAT:
+        raise source.error(f"this is a corpus of format {int(version)}: upgrade meshmark")
+    batches = file.iter_batches(_BATCH, use_threads=False)
+    # Another tool may have kept the mark while it changed the table.
+    own = version and schema.equals(SCHEMA) and not source.options.columns
+    row = 1
+    for batch in batches:
+        if own and not any(batch[name].null_count for name in (*_TEXTS, "headings")):
+            yield from to_articles(batch)
+        else:
+            yield from jsonl.from_records(source, enumerate(batch.to_pylist(), row), "row")
+        row += len(batch)
