@@ -5,7 +5,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 
 from meshmark.sparse import Rows
 
@@ -36,6 +38,27 @@ class _FirstRun(event.Listener):
 
 
 event.register("numba:compile", _FirstRun())
+
+
+_instruction: Any = intrinsic  # to mypy, its first argument would be one to pass
+
+
+@_instruction
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start to load `array.flat[index]`, which may be out of bounds.
+
+    A model is far larger than the processor's cache, and most kernels would otherwise wait for it.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = context.cast(builder, arguments[1], index, numba.intp)
+        address = builder.bitcast(builder.gep(data, [place]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return numba.void(array, index), generate
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -90,6 +113,12 @@ def find(table: np.ndarray, hashed: np.uint64) -> int:
             return Signed(table[slot] & _VALUE_MASK)
         slot = (slot + U(1)) & mask
     return -1
+
+
+@kernel
+def expect(table: np.ndarray, hashed: np.uint64) -> None:
+    """Start to load what `find` will read."""
+    prefetch(table, hashed >> _VALUE_BITS & U(len(table) - 1))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Saving plain arrays, and dataclasses of them. Nothing read back here can run code."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, Self, get_type_hints
 from zipfile import BadZipFile
@@ -46,6 +46,8 @@ class Stored:
                 values.append(kind.from_arrays(arrays, f"{name}."))
             elif kind is Rows:
                 values.append(rows_in(arrays, name))
+            elif name not in arrays and field.default_factory is not MISSING:
+                values.append(field.default_factory())  # a field that a later format added
             else:
                 values.append(arrays[name] if kind is np.ndarray else kind(arrays[name]))
         return cls(*values)

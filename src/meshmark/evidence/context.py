@@ -7,7 +7,7 @@ import numpy as np
 
 from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
 from meshmark.evidence.cooccurrence import Cooccurrence
-from meshmark.kernels import U, kernel
+from meshmark.kernels import U, kernel, prefetch
 from meshmark.mesh import CHECK_TAGS, Vocabulary
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
@@ -108,6 +108,9 @@ def _score(
         total = np.float32(0)
         for row in own:
             rows[headings[row]] = row
+            prefetch(parents.columns, parents.indptr[U(headings[row])])
+            prefetch(companions.columns, companions.indptr[U(headings[row])])
+            prefetch(companions.values, companions.indptr[U(headings[row])])
             for c in range(_OWN):
                 values[row, c] = 0
         for row in own:

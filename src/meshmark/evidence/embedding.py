@@ -13,7 +13,7 @@ import numpy as np
 from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
 from meshmark.evidence.definitions import unit_length
 from meshmark.evidence.vectors import Table, Vectors
-from meshmark.kernels import U, kernel
+from meshmark.kernels import U, kernel, prefetch
 from meshmark.settings import Count, Share
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
@@ -155,6 +155,9 @@ def _score(
             length += vectors[article, d] ** 2
         best = np.float32(-1e9)
         rows = range(U(indptr[article]), U(indptr[article + 1]))
+        for row in rows:
+            prefetch(headings, candidates[row] * vectors.shape[1])
+            prefetch(headings, candidates[row] * vectors.shape[1] + 64)
         for row in rows:
             heading, product, size = U(candidates[row]), np.float32(0), np.float32(0)
             for d in range(vectors.shape[1]):

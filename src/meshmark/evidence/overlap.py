@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
-from meshmark.kernels import Signed, U, cutoff, kernel
+from meshmark.kernels import Signed, U, cutoff, kernel, prefetch
 from meshmark.mesh import Vocabulary
 from meshmark.sparse import Rows, offsets
 from meshmark.text.analyzer import Batch
@@ -110,7 +110,8 @@ def _score(
         own = range(U(words.indptr[article]), U(words.indptr[article + 1]))
         for i in own:
             sentences[U(words.columns[i])] = words.values[i]
-        count = 0
+            prefetch(terms.values, terms.indptr[U(words.columns[i])] * (_MAX_WORDS - 1))
+        count = Signed(0)
         for i in own:
             rarest, places = U(words.columns[i]), words.values[i]
             for term in range(U(terms.indptr[rarest]), U(terms.indptr[rarest + U(1)])):

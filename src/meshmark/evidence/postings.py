@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meshmark.kernels import Signed, U, cutoff, kernel
+from meshmark.kernels import Signed, U, cutoff, kernel, prefetch
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 
+_FEW = 2500  # scores that an article changes
 _LEVELS = 63  # finer steps add to the model's size and not to its accuracy
 
 
@@ -77,23 +78,42 @@ def _score(
     indptr = np.zeros(articles + 1, np.int64)
     columns = np.empty(len(given) + top * articles, np.int32)
     values = np.empty((len(columns), 2), np.float32)
-    scores = np.empty_like(bias)
-    high, high_scores = np.empty(len(bias), np.int32), np.empty_like(bias)
+    scores = bias.copy()
+    high, high_scores = np.empty(len(bias) + 1, np.int32), np.empty(len(bias) + 1, np.float32)
     marks = np.zeros((len(bias) + 7) // 8 * 8, np.uint8)
+    # When few scores change, listing them is cheaper than looking at all and resetting all.
+    touched, always = np.empty(len(bias) + _FEW, np.uint16), U(0)
+    for heading in range(len(bias)):
+        touched[always] = heading
+        always += U(bias[heading] > floor)
     targets, levels = weights.columns, weights.values
     end = 0
     for article in range(articles):
-        for heading in range(len(bias)):
-            scores[heading] = bias[heading]
-        for i in range(U(features.indptr[article]), U(features.indptr[article + 1])):
+        own = range(U(features.indptr[article]), U(features.indptr[article + 1]))
+        changes = 0
+        for i in own:
+            feature = U(features.columns[i])
+            changes += weights.indptr[feature + U(1)] - weights.indptr[feature]
+            prefetch(targets, weights.indptr[feature])
+            prefetch(levels, weights.indptr[feature])
+            prefetch(steps, feature)
+        listed, few = always, changes <= _FEW
+        for i in own:
             feature = U(features.columns[i])
             step = features.values[i] * steps[feature]
             for j in range(U(weights.indptr[feature]), U(weights.indptr[feature + U(1)])):
                 scores[targets[j]] += step * levels[j]
-        count = _above(scores, floor, marks, high, high_scores)
-        tenth = cutoff(high_scores, count, 10) if count > 10 else floor
+                if few:
+                    touched[listed] = targets[j]
+                    listed += U(1)
+        if few:
+            count = _above_among(scores, floor, touched, listed, high, high_scores)
+        else:
+            count = _above(scores, floor, marks, high, high_scores)
+        tenth = cutoff(high_scores, count, Signed(10)) if count > 10 else floor
         level = cutoff(high_scores, count, top)
-        for i in range(given_indptr[article], given_indptr[article + 1]):
+        asked = range(given_indptr[article], given_indptr[article + 1])
+        for i in asked:
             columns[end], values[end, 0] = given[i], scores[given[i]]
             scores[given[i]] = floor  # so that it is not proposed again
             end += 1
@@ -104,7 +124,36 @@ def _score(
         for i in range(indptr[article], end):
             values[i, 1] = values[i, 0] - tenth
         indptr[article + 1] = end
+        if few:
+            for i in range(listed):
+                scores[touched[i]] = bias[touched[i]]
+            for i in asked:
+                scores[given[i]] = bias[given[i]]
+        else:
+            for heading in range(len(bias)):
+                scores[heading] = bias[heading]
     return indptr, columns[:end], values[:end]
+
+
+@kernel
+def _above_among(
+    scores: np.ndarray,
+    floor: np.float32,
+    touched: np.ndarray,
+    listed: int,
+    which: np.ndarray,
+    values: np.ndarray,
+) -> int:
+    """List the touched scores that are above `floor`, each once."""
+    count = U(0)
+    for i in range(listed):
+        score = scores[touched[i]]
+        which[count], values[count] = touched[i], score
+        scores[touched[i]] = min(score, floor)
+        count += U(score > floor)
+    for i in range(count):
+        scores[U(which[i])] = values[i]
+    return Signed(count)
 
 
 @kernel
@@ -114,11 +163,15 @@ def _above(
     """List the scores above `floor`. Few are, so their marks are passed over eight at a time."""
     for i in range(len(scores)):
         marks[i] = scores[i] > floor
-    eights = marks.view(U)
-    count = U(0)
+    eights, blocks = marks.view(U), U(0)
+    marked = np.empty(len(eights) + 1, np.int32)
     for block in range(U(len(eights))):
-        if eights[block]:
-            for i in range(U(8) * block, min(U(8) * block + U(8), U(len(scores)))):
-                which[count], values[count] = i, scores[i]
-                count += marks[i]
+        marked[blocks] = block
+        blocks += U(eights[block] != 0)
+    count = U(0)
+    for b in range(blocks):
+        first = U(8) * U(marked[b])
+        for i in range(first, min(first + U(8), U(len(scores)))):
+            which[count], values[count] = i, scores[i]
+            count += marks[i]
     return Signed(count)

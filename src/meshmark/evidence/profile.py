@@ -8,7 +8,7 @@ import numpy as np
 from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
 from meshmark.evidence.cooccurrence import Cooccurrence
 from meshmark.evidence.definitions import unit_length
-from meshmark.kernels import U, kernel
+from meshmark.kernels import U, kernel, prefetch
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
 
@@ -93,6 +93,11 @@ def _compare(
     vector = np.zeros(width, np.float32)
     for article in range(len(indptr) - 1):
         own = range(U(features.indptr[article]), U(features.indptr[article + 1]))
+        for row in range(U(indptr[article]), U(indptr[article + 1])):
+            first = profiles.indptr[U(headings[row])]
+            prefetch(profiles.columns, first)
+            prefetch(profiles.columns, first + 16)
+            prefetch(profiles.values, first)
         for i in own:
             vector[U(features.columns[i])] = features.values[i]
         for row in range(U(indptr[article]), U(indptr[article + 1])):

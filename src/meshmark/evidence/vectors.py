@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.kernels import U, kernel
+from meshmark.kernels import Signed, U, kernel, prefetch
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 
 _LEVELS = 15
+_GROUP = 64  # vectors fetched ahead
 
 
 @dataclass
@@ -48,13 +49,28 @@ class Table:
 def combine(rows: Rows, table: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Each row's weighted sum of vectors. Columns past the end of the table are passed over."""
     sums = np.zeros((len(rows.indptr) - 1, table.shape[1]), np.float32)
+    parts, weights = np.empty(_GROUP + 3, U), np.empty(_GROUP + 3, np.float32)
+    width = U(table.shape[1])
     for row in range(len(sums)):
-        for i in range(U(rows.indptr[row]), U(rows.indptr[row + 1])):
-            part = U(rows.columns[i])
-            if part < U(len(table)):
-                weight = rows.values[i] * steps[part]
-                for d in range(table.shape[1]):
-                    sums[row, d] += weight * table[part, d]
+        i, stop = U(rows.indptr[row]), U(rows.indptr[row + 1])
+        while i < stop:
+            count = U(0)
+            while i < stop and count < _GROUP:
+                part = min(U(rows.columns[i]), U(len(table) - 1))
+                parts[count], weights[count] = part, rows.values[i] * steps[part]
+                prefetch(table, part * width)
+                prefetch(table, part * width + U(64))
+                count += U(U(rows.columns[i]) == part)
+                i += U(1)
+            for k in range(count, count + U(3)):
+                parts[k], weights[k] = 0, 0
+            # Four at a time, so that the sum is read and written a quarter as often.
+            for k in range(0, Signed(count), 4):
+                a, b, c, e = parts[k], parts[k + 1], parts[k + 2], parts[k + 3]
+                wa, wb, wc, we = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
+                for d in range(width):
+                    first = wa * table[a, d] + wb * table[b, d]
+                    sums[row, d] += first + wc * table[c, d] + we * table[e, d]
     return sums
 
 

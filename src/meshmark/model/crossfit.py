@@ -13,7 +13,6 @@ from meshmark.model.fitting import FoldSettings
 from meshmark.model.recipe import Stage
 from meshmark.model.registry import ranker_class
 from meshmark.model.workspace import Workspace, key
-from meshmark.ranking.candidates import gather
 from meshmark.ranking.network import Examples, compact
 from meshmark.ranking.stages import FittedStage, run_stages
 from meshmark.text.analyzer import TITLE_ONLY, Batch
@@ -110,7 +109,7 @@ def _examples(folds: Folds, depth: int, last: bool, name: str) -> Examples:
     def collect(chunk: Chunk) -> Examples:
         stages = folds.stages[chunk.fold]
         earlier = run_stages(stages[:depth], chunk.batch)
-        rows = gather(chunk.batch, earlier, list(stages[depth].sources.values()))
+        rows = stages[depth].table(chunk.batch, earlier)
         right = rows.within(data.labels.take(chunk.articles))
         # Most candidates are plainly wrong. A weighted sample of those teaches as much.
         chance = (

@@ -17,7 +17,7 @@ from meshmark.bitmap import Bitmap
 from meshmark.errors import MeshmarkError, ModelError
 from meshmark.mesh import Vocabulary
 
-FORMAT = 1
+FORMAT = 2  # 1 had no shifts in its calibration and no PMIDs
 BUNDLED = Path(__file__).parent.parent / "bundled"
 MANIFEST, CARD, MESH, HEADINGS = "manifest.json", "README.md", "mesh", "headings.npz"
 PMIDS = "pmids.npz"

@@ -14,6 +14,7 @@ from meshmark.mesh import Vocabulary
 from meshmark.model import folder as layout
 from meshmark.model.registry import EVIDENCE, RANKERS, evidence_class, ranker_class
 from meshmark.ranking.calibration import Calibration
+from meshmark.ranking.candidates import Candidates
 from meshmark.ranking.consistency import Consistency
 from meshmark.ranking.cut import Cut
 from meshmark.ranking.details import Details
@@ -46,12 +47,13 @@ class Scorer:
     consistency: Consistency | None = None
 
     def score(self, batch: Batch) -> Scores:
-        scored, logits, features = run_stages(self.stages, batch)
+        return self.finish(batch, run_stages(self.stages, batch))
+
+    def finish(self, batch: Batch, candidates: Candidates) -> Scores:
+        scored, logits, features = candidates
         owners = scored.owners()
         if self.calibration:
-            scored = scored._replace(
-                values=self.calibration.apply(logits, title_only(batch)[owners])
-            )
+            scored = self.calibration.apply(scored._replace(values=logits), title_only(batch))
         keep = self.indexable[scored.columns] & (batch.status <= TITLE_ONLY)[owners]
         scored, origins = scored.where(keep), np.flatnonzero(keep)
         if self.consistency:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from meshmark.errors import MeshmarkError
 from meshmark.model import published
-from meshmark.model.recipe import Recipe, Stage
+from meshmark.model.recipe import BLEND, Recipe, Stage
 from meshmark.settings import configure
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _OWN = ("lexical", "overlap", "association", "linear", "prior", "profile", "embedding", "context")
 EVIDENCE = {name: f"meshmark.evidence.{name}:{name.title()}" for name in _OWN} | published.EVIDENCE
 RANKERS = {
+    BLEND: "meshmark.ranking.blend:Blend",
     "lambdamart": "meshmark.ranking.lambdamart:LambdaMart",
     "sieve": "meshmark.ranking.network:Network",
     "ranker": "meshmark.ranking.network:Network",
@@ -29,7 +30,27 @@ DEFAULT = Recipe(
     ),
     {"sieve.first": 24, "sieve.second": 8, "sieve.own": 200, "sieve.epochs": 2},
 )
-RECIPES = {recipe.name: recipe for recipe in (DEFAULT, *published.RECIPES)}
+_JUDGES: dict[str, dict[str, object]] = {
+    "neighbours": {"top": 0},
+    "lstm": {
+        "propose": False, "epochs": 2, "batch_size": 32, "learning_rate": 0.003,
+        "schedule": "cosine", "warmup": 0.05, "bands": False, "loss": "cross-entropy",
+        "compare": True, "residual": True,
+    },
+    "bert": {
+        "propose": False, "encoder": "sentence-transformers/all-MiniLM-L6-v2", "max_tokens": 128,
+        "frozen_layers": 4, "epochs": 0.5, "learning_rate": 3e-4, "head_learning_rate": 0.003,
+    },
+}  # fmt: skip
+BEST = Recipe(
+    "best",
+    "The default, with its candidates judged again by a BiLSTM and a fine-tuned transformer.",
+    (*DEFAULT.stages, Stage(tuple(_JUDGES), BLEND, keep=40)),
+    {**DEFAULT.settings}
+    | {f"{part}.{name}": value for part, own in _JUDGES.items() for name, value in own.items()},
+    extra="neural",
+)
+RECIPES = {recipe.name: recipe for recipe in (DEFAULT, BEST, *published.RECIPES)}
 
 
 def find_recipe(name: str) -> Recipe:

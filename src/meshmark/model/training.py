@@ -30,7 +30,7 @@ from meshmark.model.crossfit import Folds, fit_rankers
 from meshmark.model.detailing import fit_details
 from meshmark.model.fitting import FoldSettings, Source, fit_sources, local_workers
 from meshmark.model.model import Model, Scorer
-from meshmark.model.recipe import Recipe
+from meshmark.model.recipe import BLEND, Recipe
 from meshmark.model.registry import evidence_class, find_recipe, recipe_settings
 from meshmark.model.tuning import tune
 from meshmark.model.workspace import Workspace, release
@@ -89,7 +89,8 @@ def train(
             detailer = fit_details(folds, details) if folds else None
             scorer = Scorer(stages, np.array([d.indexable for d in vocabulary.descriptors]))
             progress("Tuning on the validation articles", 0, 1)
-            cut, scores = tune(scorer, detailer, data, held_out, parts["cut"])
+            blend = plan.stages[-1].ranker == BLEND
+            cut, scores = tune(scorer, detailer, data, held_out, parts["cut"], blend)
             progress("Tuning on the validation articles", 1, 1)
         census = Census.of(workspace, len(vocabulary))
 

@@ -9,6 +9,7 @@ from meshmark.evidence.base import TrainingSet
 from meshmark.mesh.labels import label_matrix
 from meshmark.model.detailing import tune_details
 from meshmark.model.model import Scorer, Scores, title_only
+from meshmark.ranking.blend import Blend
 from meshmark.ranking.calibration import Calibration
 from meshmark.ranking.consistency import Consistency
 from meshmark.ranking.cut import Cut, CutSettings
@@ -26,6 +27,7 @@ def tune(
     data: TrainingSet,
     articles: list[Article],
     settings: CutSettings,
+    blend: bool,
 ) -> tuple[Cut, dict[str, float]]:
     """Complete `scorer` and `details`; give the cut, and the scores that it reaches."""
     given = len(articles)
@@ -37,15 +39,19 @@ def tune(
         batch.take(part) for part in np.array_split(np.arange(len(batch)), len(batch) // _CHUNK + 1)
     ]
 
-    if scorer.stages[-1].ranker:
-        ranked = (run_stages(scorer.stages, chunk) for chunk in chunks)
-        logits = Rows.stack([found.scored._replace(values=found.logits) for found in ranked])
-        scorer.calibration = Calibration.fit(
-            logits.values, kinds[logits.owners()], logits.within(labels)
-        )
+    *earlier, last = scorer.stages
+    tables = [last.table(chunk, run_stages(earlier, chunk)) for chunk in chunks]
+    if blend:
+        table = Rows.stack(tables)
+        sizes = [len(source.columns) for source in last.sources.values()]
+        last.ranker = Blend.fit(table.take(np.arange(given)), labels, sizes)
+    found = [last.select(table) for table in tables]
+    if last.ranker:
+        logits = Rows.stack([part.scored._replace(values=part.logits) for part in found])
+        scorer.calibration = Calibration.fit(logits, kinds, labels, len(data.vocabulary))
         scorer.consistency = Consistency.build(data.vocabulary)
 
-    parts = [scorer.score(chunk) for chunk in chunks]
+    parts = list(map(scorer.finish, chunks, found))
     scored = Rows.stack([part.scored for part in parts])
     cut = Cut.fit(scored, kinds, labels, len(data.vocabulary), settings)
     assigned = cut.assigns(scored, kinds)

@@ -67,6 +67,7 @@ def upgrade(
         model.scorer,
         stages=stages,
         indexable=np.array([d.indexable for d in vocabulary.descriptors]),
+        calibration=model.scorer.calibration and model.scorer.calibration.moved(numbers),
         consistency=model.scorer.consistency and Consistency.build(vocabulary),
     )
     trained = {"trained_on_mesh_year": model.manifest.mesh_year} | model.manifest.training

@@ -34,7 +34,12 @@ class FittedStage:
         return cls({name: sources[name] for name in names}, None, keep)
 
     def run(self, batch: Batch, earlier: Candidates) -> Candidates:
-        rows = gather(batch, earlier, list(self.sources.values()))
+        return self.select(self.table(batch, earlier))
+
+    def table(self, batch: Batch, earlier: Candidates) -> Rows:
+        return gather(batch, earlier, list(self.sources.values()))
+
+    def select(self, rows: Rows) -> Candidates:
         scores = self.rank(rows.values, rows.columns)
         indptr, entries = best(rows, scores, self.keep)
         scores = scores[entries]

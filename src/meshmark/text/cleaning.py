@@ -30,11 +30,8 @@ _NOTICE = re.compile(
 _LONGEST_NOTICE = 700
 # The pattern is slow, so it is tried only near one of these, within so many characters of the end.
 _SIGNS = (
-    *((sign, _LONGEST_NOTICE) for sign in ("©", "Ⓒ", "ⓒ", "opyright")),
-    *(
-        (sign, 200)
-        for sign in ("(c)", "(C)", "(Psyc", "[ABS", "ublished by", "ights ", "COPYRIGHT")
-    ),
+    (_LONGEST_NOTICE, ("©", "Ⓒ", "ⓒ", "opyright")),
+    (200, ("(c)", "(C)", "(Psyc", "[ABS", "ublished by", "ights ", "COPYRIGHT")),
 )
 _LONGEST_PLACEHOLDER = 60
 _SENTENCE_END = re.compile(r"[a-z]{3}\. |\bInc\. |\bLtd\. |B\.V\. |\n|$")
@@ -70,6 +67,11 @@ def _without_notice(text: str) -> str:
         end = _SENTENCE_END.search(text).end()  # type: ignore[union-attr]
         if end <= _LONGEST_NOTICE // 4:
             text = " " * end + text[end:]
-    signs = [at for sign, reach in _SIGNS if (at := text.find(sign, -reach)) >= 0]
-    notice = _NOTICE.search(text, max(0, min(signs) - 32)) if signs else None
+    first = len(text)
+    for reach, signs in _SIGNS:
+        tail = text[-reach:]
+        for sign in signs:
+            if sign in tail:
+                first = min(first, text.find(sign, -reach))
+    notice = _NOTICE.search(text, max(0, first - 32)) if first < len(text) else None
     return text[: notice.start()] if notice else text

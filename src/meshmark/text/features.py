@@ -11,7 +11,7 @@ from itertools import chain, islice
 import numpy as np
 
 from meshmark.article import Article
-from meshmark.kernels import Signed, U, find, hash_table, kernel, mix, mix_all, pack, unpack
+from meshmark.kernels import Signed, U, expect, find, hash_table, kernel, mix, mix_all, pack, unpack
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.settings import Count
@@ -227,6 +227,7 @@ def _vectors(
             first, stop = tokens.indptr[text], tokens.indptr[text + 1]
             weight = one if text % 2 else title_weight
             for at in range(first, stop):
+                expect(pairs, hashes[U(min(at + 8, stop - 1))])
                 stem = tokens.columns[U(at)]
                 if stem == UNKNOWN or roles[U(stem)] == ENGLISH:
                     continue

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from meshmark.kernels import U, find, hash_table, kernel, pack
+from meshmark.kernels import U, expect, find, hash_table, kernel, pack
 from meshmark.sparse import Rows
 from meshmark.store import Stored
 from meshmark.text.stems import roles, stem
@@ -111,6 +111,7 @@ def _look_up(table: np.ndarray, tokens: np.ndarray, stems: np.ndarray) -> np.nda
     missing = np.empty(len(tokens), np.int64)
     count = 0
     for i in range(len(tokens)):
+        expect(table, tokens[min(i + 12, len(tokens) - 1)]["word"])
         number = find(table, tokens[i]["word"])
         stems[i] = max(number, UNKNOWN)
         if number < 0 and not tokens[i]["flags"] & (NUMBER | OTHER_SCRIPT | CAPITALS):

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meshmark.kernels import Signed, U, find, hash_table, kernel, mix, mix_all, pack
+from meshmark.kernels import (
+    Signed,
+    U,
+    expect,
+    find,
+    hash_table,
+    kernel,
+    mix,
+    mix_all,
+    pack,
+    prefetch,
+)
 from meshmark.mesh import Descriptor, Vocabulary
 from meshmark.sparse import Rows
 from meshmark.store import Stored
@@ -31,6 +42,7 @@ NAME, ACRONYM = 1, 2  # of a term, and of its mentions
 EXACT, NESTED, DEFINED, IN_TITLE, AMBIGUOUS, ENDS_PHRASE = 4, 8, 16, 32, 64, 128  # of a mention
 _LONGEST = 10  # tokens; longer terms are systematic chemical names that no abstract spells out
 _MAX_DEFINITIONS = 32
+_AHEAD = 6  # tokens, whose lookups are started early
 _GLOSS = re.compile(r" \([A-Za-z ,-]+\)$")
 
 
@@ -122,6 +134,10 @@ def _find(tokens: Rows, roles: np.ndarray, edges: np.ndarray, ending: Rows, foun
         begin, stop = tokens.indptr[text], tokens.indptr[text + 1]
         reach = -1  # the last token of the mention that reaches furthest
         for first in range(begin, stop):
+            if first + _AHEAD + 1 < stop:
+                soon = Signed(stems[U(first + _AHEAD)])
+                expect(edges, mix(soon, Signed(stems[U(first + _AHEAD + 1)])))
+                prefetch(ending.indptr, soon)
             word = words[U(first)]
             before = count
             if word["flags"] & CAPITALS:

@@ -27,6 +27,7 @@ NEW_SENTENCE = 512
 
 # Each character's kind is in the high byte of its code, and what it folds to in the low byte.
 _GAP, _LOWER, _ACCENT, _UPPER, _DIGIT, _GREEK, _SCRIPT, _SILENT, _APOSTROPHE = range(9)
+_ENDINGS = U(sum(1 << (ord(letter) & 31) for letter in "seiy"))  # that a plural may change
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron
 pi rho sigma sigma tau upsilon phi chi psi omega""".split()
 _UNDECOMPOSED = dict(zip("øØłŁđĐıßæÆœŒ", "oOlLdDiseEeE", strict=True))
@@ -117,18 +118,19 @@ def _tokenize(
             if kind <= _UPPER:
                 value = code & 255
                 while at < end:
-                    code = Signed(codes[min(U(points[U(at)]), U(0xFFFF))])
-                    if _LOWER <= code >> 8 <= _UPPER:
-                        letter = code & 255
-                        word = (word + U(letter)) * U(0x100000001B3)
-                        ending = (
-                            (letter == 115) | (letter == 101) | (letter == 105) | (letter == 121)
-                        )
-                        singular = singular if ending else word  # s, e, i, y
+                    letter = U(points[U(at)])
+                    if letter - U(97) >= U(26):  # not one of a to z
+                        code = Signed(codes[min(letter, U(0xFFFF))])
+                        if code >> 8 == _SILENT:
+                            at += 1
+                            continue
+                        if not _LOWER <= code >> 8 <= _UPPER:
+                            break
+                        letter = U(code & 255)
                         capitals += code >> 8 == _UPPER
                         flags |= ACCENTED if code >> 8 == _ACCENT else 0
-                    elif code >> 8 != _SILENT:
-                        break
+                    word = (word + letter) * U(0x100000001B3)
+                    singular = singular if _ENDINGS >> (letter & U(31)) & U(1) else word
                     at += 1
                 if start == possessive and at - start == 1 and value == 115:  # the s of Crohn's
                     continue
