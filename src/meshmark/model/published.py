@@ -45,6 +45,7 @@ RECIPES = (
             "lstm.cell": "gru",
             "lstm.head": "own",
             "lstm.shortlist": 256,
+            "lstm.heading_vectors": "random",
             "lstm.bands": False,
             "lstm.loss": "cross-entropy",
             "cut.per_heading": True,
