@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, compress, pairwise, repeat
+from itertools import chain, compress, islice, repeat
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
@@ -17,6 +17,7 @@ from meshmark.model.explaining import explain
 from meshmark.model.folder import locate, read_pmids
 from meshmark.model.model import Model, Scores, title_only
 from meshmark.ranking.details import CONSIDERED
+from meshmark.sparse import Rows
 from meshmark.text.analyzer import STATUSES, Batch
 
 MAX_CHARACTERS = 2_000_000  # in one article: a long book
@@ -100,7 +101,7 @@ class Indexer:
 
     def _index_batch(
         self, articles: list[Article], choice: Choice, everything: bool, explained: bool
-    ) -> list[tuple[Indexed, list[Heading]]]:
+    ) -> Iterator[tuple[Indexed, list[Heading]]]:
         batch = self._model.analyzer.analyze(articles)
         scores = self._model.scorer.score(batch)
         assigned = choice.assigns(scores.scored, title_only(batch))
@@ -111,19 +112,11 @@ class Indexer:
             self._names[rows.columns].tolist(),
             rows.values.astype(np.float64).round(6).tolist(),
             *self._details(batch, scores, shown),
-            self._explanations(articles, batch, scores, shown) if explained else repeat(None),
+            [*self._explanations(articles, batch, scores, shown)] if explained else repeat(None),
         )
-        # Heading(...) runs Python code for each; this does not, and is three times as fast.
-        headings = list(map(partial(tuple.__new__, Heading), zip(*fields, strict=False)))
-        chosen = assigned[shown].tolist()
-        results = []
-        for article, status, (start, end) in zip(
-            articles, batch.status.tolist(), pairwise(rows.indptr.tolist()), strict=True
-        ):
-            listed = headings[start:end]
-            own = list(compress(listed, chosen[start:end])) if everything else listed
-            results.append((Indexed(article, STATUSES[status], own), listed))
-        return results
+        return _results(
+            articles, batch.status, rows, fields, assigned[shown] if everything else None
+        )
 
     def _details(
         self, batch: Batch, scores: Scores, shown: np.ndarray
@@ -151,6 +144,24 @@ class Indexer:
                 peers, alone = scores.features[scores.origins[row]], batch.take(np.array([i]))
                 headings = scores.scored.columns[row][shown[row]]
                 yield from explain(self._model, article, alone, headings, peers[shown[row]], peers)
+
+
+def _results(
+    articles: list[Article],
+    statuses: np.ndarray,
+    rows: Rows,
+    fields: Iterable[Iterable[Any]],
+    assigned: np.ndarray | None,
+) -> Iterator[tuple[Indexed, list[Heading]]]:
+    """Made only as they are asked for: objects that wait in a queue set off full collections."""
+    # Heading(...) runs Python code for each; this does not, and is three times as fast.
+    headings = map(partial(tuple.__new__, Heading), zip(*fields, strict=False))
+    chosen = iter(() if assigned is None else assigned.tolist())
+    sizes = np.diff(rows.indptr).tolist()
+    for article, status, size in zip(articles, statuses.tolist(), sizes, strict=True):
+        listed = list(islice(headings, size))
+        own = listed if assigned is None else list(compress(listed, islice(chosen, size)))
+        yield Indexed(article, STATUSES[status], own), listed
 
 
 def _batches(articles: Iterable[Article | str]) -> Iterator[list[Article]]:
