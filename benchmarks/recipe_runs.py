@@ -64,7 +64,9 @@ RUNS = {
     "mti": Run("mti", {}),
     "mesh-now": Run("mesh-now", {}),
     "deepmesh": Run("deepmesh", {}),
-    "attentionmesh": Run("attentionmesh", GRU | {"shortlist": 100, "heading_vectors": "pretrained"}),
+    "attentionmesh": Run(
+        "attentionmesh", GRU | {"shortlist": 100, "heading_vectors": "pretrained"}
+    ),
     "meshprobenet": Run("meshprobenet", GRU | {"probes": 8, "dense": "512"}),
     "attention-xml": Run("attention-xml", FAST | {"epochs": 0.6}),
     "pubmesh": Run("pubmesh", {"epochs": 0.25}),

@@ -116,6 +116,14 @@ def find(table: np.ndarray, hashed: np.uint64) -> int:
 
 
 @kernel
+def find_all(table: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    values = np.empty(len(hashes), np.int64)
+    for i in range(len(hashes)):
+        values[i] = find(table, hashes[i])
+    return values
+
+
+@kernel
 def expect(table: np.ndarray, hashed: np.uint64) -> None:
     """Start to load what `find` will read."""
     prefetch(table, hashed >> _VALUE_BITS & U(len(table) - 1))

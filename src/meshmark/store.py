@@ -1,10 +1,11 @@
 """Saving plain arrays, and dataclasses of them. Nothing read back here can run code."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, Self, get_type_hints
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from meshmark.errors import MeshmarkError
 from meshmark.files import atomic_file
 from meshmark.sparse import Rows
 
+ARRAYS = "arrays.npz"
 _PARTS = ("lengths", "columns", "values")
 
 
@@ -19,12 +21,11 @@ class Stored:
     """For dataclasses whose fields are arrays, numbers, `Rows` or other `Stored`."""
 
     def save(self, folder: Path) -> None:
-        np.savez_compressed(folder / "arrays.npz", **self.arrays())
+        np.savez_compressed(folder / ARRAYS, **self.arrays())
 
     @classmethod
     def load(cls, folder: Path, settings: Any = None) -> Self:
-        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-            return cls.from_arrays(arrays)
+        return cls.from_arrays(unpack_arrays(folder / ARRAYS))
 
     def arrays(self, prefix: str = "") -> dict[str, Any]:
         arrays: dict[str, Any] = {}
@@ -61,6 +62,15 @@ def flattened(name: str, rows: Rows) -> dict[str, np.ndarray]:
 
 def rows_in(arrays: Mapping[str, np.ndarray], name: str) -> Rows:
     return Rows.from_lengths(*(arrays[f"{name}.{part}"] for part in _PARTS))
+
+
+def unpack_arrays(path: Path) -> dict[str, np.ndarray]:
+    """As `np.load`, but inflating each array in one call, during which other threads can run."""
+    with ZipFile(path) as archive:
+        return {
+            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+        }
 
 
 def write_checkpoint(path: Path, arrays: Mapping[str, Any]) -> None:

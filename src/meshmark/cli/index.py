@@ -124,10 +124,13 @@ def command(
         formats.fetch(formats.listed_pmids(pmid), keep_records=records) if pmid else (),
     )
 
+    from meshmark.model.folder import Opening
+
+    opening = Opening(model)
     import_numba_without_blas()
     from meshmark.model.indexer import Indexer
 
-    results = Indexer.load(model).index_all(articles, **options)
+    results = Indexer(opening).index_all(articles, **options)
     if output and sys.stderr.isatty():
         results = _with_progress(results)
     counts: Counter[str] = Counter()

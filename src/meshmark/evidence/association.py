@@ -53,5 +53,5 @@ class Association(Streamed):
         np.sqrt(scored.values[:, 0], out=scored.values[:, 0])
         return scored
 
-    def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
-        return self.postings.contributions(batch.features, heading)
+    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+        return self.postings.contributions(batch.features, headings)

@@ -81,9 +81,9 @@ class Evidence(ABC):
     @abstractmethod
     def load(cls, folder: Path, settings: Any) -> Self: ...
 
-    def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
-        """For a batch of one article, what each text feature added to this heading's score."""
-        return {}
+    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray | None:
+        """For a batch of one article, what each of its features added to each heading's score."""
+        return None
 
     def moved(self, change: Change) -> Self:
         """The same for another year's headings."""

@@ -84,7 +84,7 @@ class Embedding(Streamed):
         numbers, width = change.numbers, len(self.features.steps)
         words = _defining(change.definitions, width, self.Settings.definition_words)
         defined = self.features.combine(words)
-        vectors = numbers.values(self.headings.levels * self.headings.steps[:, None], 0)
+        vectors = numbers.values(self.headings.take(slice(None)), 0)
         # What a parent has beyond its definition is its own vector, and some of its parents'.
         own = np.where(numbers.added[:, None], 0, vectors - defined)
         parents = unit_length(Rows.of(numbers.new.parents)).to_scipy(len(vectors))
@@ -104,13 +104,11 @@ class Embedding(Streamed):
         )
         return candidates._replace(values=values)
 
-    def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
-        own = batch.features.where(batch.features.columns < len(self.features.steps))
-        products = self.features.levels[own.columns] @ self.headings.levels[heading].astype(float)
-        amounts = (
-            products * own.values * self.features.steps[own.columns] * self.headings.steps[heading]
-        )
-        return dict(zip(own.columns.tolist(), amounts.tolist(), strict=True))
+    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+        _, columns, values = batch.features
+        known = np.minimum(columns, len(self.features.steps) - 1)
+        words = self.features.take(known) * (values * (known == columns))[:, None]
+        return self.headings.take(headings) @ words.T
 
 
 def _heading_parts(data: TrainingSet, width: int, words: int) -> Rows:

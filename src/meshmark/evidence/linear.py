@@ -90,8 +90,8 @@ class Linear(Streamed):
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         return self.postings.score(batch.features, candidates, self.top, _FLOOR)
 
-    def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
-        return self.postings.contributions(batch.features, heading)
+    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+        return self.postings.contributions(batch.features, headings)
 
 
 def _pruned(weights: Rows, bias: np.ndarray, sums: Memory, settings: Linear.Settings) -> Postings:

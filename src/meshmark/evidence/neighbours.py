@@ -59,7 +59,7 @@ class Dense(Stored, Evidence):
     top: int
 
     def __post_init__(self) -> None:
-        self._articles = self.articles.levels * self.articles.steps[:, None]
+        self._articles = self.articles.take(slice(None))
 
     @classmethod
     def fit(cls, data: TrainingSet, settings: Settings) -> Self:
@@ -79,8 +79,8 @@ class Dense(Stored, Evidence):
         scores = self.embedding.score(batch, voted).values
         return voted._replace(values=np.hstack([voted.values, scores]))
 
-    def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
-        return self.embedding.reasons(batch, heading)
+    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+        return self.embedding.reasons(batch, headings)
 
     def moved(self, change: Change) -> Self:
         labels = change.numbers.columns(self.labels)

@@ -53,14 +53,14 @@ class Postings(Stored):
             )
         )
 
-    def contributions(self, features: Rows, heading: int) -> dict[int, float]:
-        """What each feature of one article adds to a heading's score."""
+    def contributions(self, features: Rows, headings: np.ndarray) -> np.ndarray:
+        """Headings by the features of one article: what each adds to the score."""
         postings = self.weights.take(features.columns)
-        found = postings.columns == heading
-        entries = postings.owners()[found]
-        columns = features.columns[entries]
-        amounts = features.values[entries] * self._steps[columns] * postings.values[found]
-        return dict(zip(columns.tolist(), amounts.tolist(), strict=True))
+        places = np.full(len(self.bias), -1, np.int32)
+        places[headings] = np.arange(len(headings))
+        levels = np.zeros((len(headings) + 1, postings.height), np.float32)  # the last for the rest
+        levels[places[postings.columns], postings.owners()] = postings.values
+        return levels[:-1] * (features.values * self._steps[features.columns])
 
 
 @kernel

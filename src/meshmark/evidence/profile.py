@@ -60,19 +60,14 @@ class Profile(Streamed):
             )
         return candidates._replace(values=values)
 
-    def reasons(self, batch: Batch, heading: int) -> dict[int, float]:
-        text = dict(
-            zip(batch.features.columns.tolist(), batch.features.values.tolist(), strict=True)
-        )
-        amounts: dict[int, float] = {}
+    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+        _, columns, values = batch.features
+        weights = np.zeros((len(headings), len(columns)), np.float32)
         for profiles in (self.definitions, self.centroids):
-            row = profiles.row(heading)
-            for feature, weight in zip(
-                profiles.columns[row].tolist(), profiles.values[row].tolist(), strict=True
-            ):
-                if feature in text:
-                    amounts[feature] = amounts.get(feature, 0) + weight * text[feature]
-        return amounts
+            own = profiles.take(headings)
+            entries, places = np.nonzero(own.columns[:, None] == columns)
+            weights[own.owners()[entries], places] += own.values[entries]
+        return weights * values
 
 
 def _small(rows: Rows) -> Rows:

@@ -25,6 +25,9 @@ class Vectors(Stored):
         steps = np.maximum(np.abs(matrix).max(axis=1) / _LEVELS, 1e-9).astype(np.float32)
         return cls(np.rint(matrix / steps[:, None]).astype(np.int8), steps)
 
+    def take(self, rows: np.ndarray | slice) -> np.ndarray:
+        return self.levels[rows] * self.steps[rows, None]
+
     def combine(self, rows: Rows) -> np.ndarray:
         return combine(rows, self.levels, self.steps)
 

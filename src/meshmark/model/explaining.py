@@ -1,6 +1,5 @@
 """Why a heading got its score, read from the computation that gave it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,15 +29,14 @@ def explain(
     stages = model.scorer.stages
     sources = {name: source for stage in stages for name, source in stage.sources.items()}
     weights = _source_weights(stages, headings, own, peers.mean(axis=0))
-    spellings = model.analyzer.spellings(batch)
+    words, shares = _words(model, batch, headings, list(sources.values()), weights)
     explanations = []
-    for heading, column in zip(headings.tolist(), weights.T.tolist(), strict=True):
-        by_source = dict(zip(sources, column, strict=True))
+    for heading, by_word, by_source in zip(headings.tolist(), shares, weights.T, strict=True):
         explanations.append(
             Explanation(
                 _passages(article, batch, heading),
-                _largest(_words(batch, heading, sources, by_source, spellings))[:_WORDS],
-                _largest(by_source),
+                _largest(words, by_word, min(_WORDS, int(np.count_nonzero(by_word)))),
+                _largest(list(sources), by_source, len(sources)),
             )
         )
     return explanations
@@ -67,23 +65,23 @@ def _source_weights(
 
 
 def _words(
+    model: Model,
     batch: Batch,
-    heading: int,
-    sources: dict[str, Evidence],
-    weights: dict[str, float],
-    spellings: dict[int, str],
-) -> dict[str, float]:
-    """Share out each source's weight among the words that raised its score."""
-    words: dict[str, float] = defaultdict(float)
-    for name, source in sources.items():
-        if weights[name] > 0:
-            raised = {
-                f: amount for f, amount in source.reasons(batch, heading).items() if amount > 0
-            }
-            total = sum(raised.values())
-            for feature, amount in raised.items():
-                words[spellings[feature]] += weights[name] * amount / total
-    return words
+    headings: np.ndarray,
+    sources: Sequence[Evidence],
+    weights: np.ndarray,
+) -> tuple[list[str], np.ndarray]:
+    """Share out each source's weight among the words that raised its score: headings by words."""
+    shares = np.zeros((len(headings), len(batch.features.columns)))
+    for source, weight in zip(sources, weights.clip(0), strict=True):
+        if (reasons := source.reasons(batch, headings)) is not None:
+            raised = reasons.clip(0)
+            shares += raised * (weight / np.maximum(raised.sum(axis=1), 1e-12))[:, None]
+    spellings = model.analyzer.spellings(batch)
+    numbers: dict[str, int] = {}  # one word may be behind several features
+    found = (spellings[feature] for feature in batch.features.columns.tolist())
+    owners = np.array([numbers.setdefault(word, len(numbers)) for word in found], np.int64)
+    return list(numbers), np.array([np.bincount(owners, row, len(numbers)) for row in shares])
 
 
 def _passages(article: Article, batch: Batch, heading: int) -> tuple[Passage, ...]:
@@ -97,6 +95,6 @@ def _passages(article: Article, batch: Batch, heading: int) -> tuple[Passage, ..
     return tuple(dict.fromkeys(passages))
 
 
-def _largest(weights: dict[str, float]) -> tuple[tuple[str, float], ...]:
-    ordered = sorted(weights.items(), key=lambda item: -item[1])
-    return tuple((name, round(weight, 3)) for name, weight in ordered)
+def _largest(names: list[str], weights: np.ndarray, count: int) -> tuple[tuple[str, float], ...]:
+    best = np.argsort(-weights, kind="stable")[:count].tolist()
+    return tuple((names[n], round(float(weights[n]), 3)) for n in best)

@@ -6,6 +6,7 @@ Nothing here imports Numba, so that a model's vocabulary can be had quickly.
 import hashlib
 import os
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import orjson
 from meshmark.bitmap import Bitmap
 from meshmark.errors import MeshmarkError, ModelError
 from meshmark.mesh import Vocabulary
+from meshmark.store import ARRAYS, unpack_arrays
 
 FORMAT = 2  # 1 had no shifts in its calibration and no PMIDs
 BUNDLED = Path(__file__).parent.parent / "bundled"
@@ -36,6 +38,18 @@ class Manifest:
 
 def locate(folder: str | Path | None) -> Path:
     return BUNDLED if folder is None else Path(folder)
+
+
+class Opening:
+    """A model folder that is checked and unpacked in the background, as while Numba is imported."""
+
+    def __init__(self, folder: str | Path | None) -> None:
+        self.folder = locate(folder)
+        pool = ThreadPoolExecutor(2)
+        self.manifest = pool.submit(read_manifest, self.folder)
+        paths = (p for p in self.folder.glob(f"*/{ARRAYS}") if len([*p.parent.iterdir()]) == 1)
+        self.arrays = {path.parent.name: pool.submit(unpack_arrays, path) for path in paths}
+        pool.shutdown(wait=False)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

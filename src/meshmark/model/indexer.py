@@ -14,14 +14,14 @@ from meshmark.errors import MeshmarkError
 from meshmark.jobs.local import cores, map_in_order, single_threaded_blas
 from meshmark.model.choice import Choice
 from meshmark.model.explaining import explain
-from meshmark.model.folder import locate, read_pmids
+from meshmark.model.folder import Opening, read_pmids
 from meshmark.model.model import Model, Scores, title_only
 from meshmark.ranking.details import CONSIDERED
 from meshmark.sparse import Rows
 from meshmark.text.analyzer import STATUSES, Batch
 
 MAX_CHARACTERS = 2_000_000  # in one article: a long book
-_BATCH_ARTICLES, _BATCH_CHARACTERS = 1024, 500_000
+_BATCH_ARTICLES, _BATCH_CHARACTERS = 384, 500_000
 _FEW = 32  # articles, which are not worth starting a thread for
 _MAX_WORKERS = 8  # more would only queue for the GIL
 
@@ -38,8 +38,9 @@ class Options(TypedDict, total=False):
 class Indexer:
     """Assigns MeSH headings. One Indexer can serve several threads at once."""
 
-    def __init__(self, model: Model, folder: Path, threads: int | None = None) -> None:
-        self._model, self._folder = model, folder
+    def __init__(self, opening: Opening, threads: int | None = None) -> None:
+        model = self._model = Model.load(opening)
+        self._folder = opening.folder
         self._threads = threads or min(cores(), _MAX_WORKERS)
         self.manifest, self.vocabulary = model.manifest, model.vocabulary
         self._ids, self._names = (
@@ -49,7 +50,7 @@ class Indexer:
     @classmethod
     def load(cls, folder: str | Path | None = None, *, threads: int | None = None) -> Self:
         """The bundled model, or the one that `meshmark train` wrote to a folder."""
-        return cls(Model.load(locate(folder)), locate(folder), threads)
+        return cls(Opening(folder), threads)
 
     @property
     def threshold(self) -> float:

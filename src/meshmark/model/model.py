@@ -1,6 +1,5 @@
 """A trained model's parts, and how they are kept on disk."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -104,8 +103,8 @@ class Model:
         layout.write_manifest(folder, self.manifest)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        manifest = layout.read_manifest(folder)
+    def load(cls, opening: layout.Opening) -> Self:
+        folder, manifest = opening.folder, opening.manifest.result()
         kinds: dict[str, Any] = {"text": Analyzer, "cut": Cut}
         optional = {"calibration": Calibration, "consistency": Consistency, "details": Details}
         kinds |= {name: kind for name, kind in optional.items() if (folder / name).is_dir()}
@@ -118,11 +117,12 @@ class Model:
                 settings[name] = configure(kinds[name].Settings, name, manifest.settings[name])
             if stage["ranker"]:
                 kinds[stage["ranker"]] = ranker_class(stage["ranker"])
-        with ThreadPoolExecutor(2) as pool:  # unpacking runs without the GIL
-            loaded = pool.map(
-                lambda name: kinds[name].load(folder / name, settings.get(name)), kinds
-            )
-            parts = dict(zip(kinds, loaded, strict=True))
+        parts = {
+            name: kind.from_arrays(opening.arrays[name].result())
+            if name in opening.arrays
+            else kind.load(folder / name, settings.get(name))
+            for name, kind in kinds.items()
+        }
         stages = [
             FittedStage(
                 {name: parts[name] for name in s["evidence"]}, parts.get(s["ranker"]), s["keep"]

@@ -44,7 +44,7 @@ def upgrade(
         raise MeshmarkError("what was learnt of deleted headings would be lost; name a new folder")
     layout.check_replaceable(folder)
     layout.check_size(vocabulary)
-    model = Model.load(source)
+    model = Model.load(layout.Opening(source))
     numbers = Renumbering(model.vocabulary, vocabulary, model.counts)
     if (kept := int((numbers.targets >= 0).sum())) < _MIN_KEPT * len(model.vocabulary):
         raise MeshmarkError(

@@ -11,7 +11,19 @@ from itertools import chain, islice
 import numpy as np
 
 from meshmark.article import Article
-from meshmark.kernels import Signed, U, expect, find, hash_table, kernel, mix, mix_all, pack, unpack
+from meshmark.kernels import (
+    Signed,
+    U,
+    expect,
+    find,
+    find_all,
+    hash_table,
+    kernel,
+    mix,
+    mix_all,
+    pack,
+    unpack,
+)
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.settings import Count
@@ -135,14 +147,17 @@ class Features(Stored):
             starts, ends = words["start"].tolist(), words["end"].tolist()
             for stem, start, end in zip(stems.tolist(), starts, ends, strict=True):
                 raw.setdefault(_FIXED + stem, text[start:end].lower())
-            for i, hashed in enumerate(mix_all(stems[:-1].astype(int), stems[1:].astype(int))):
-                raw.setdefault(find(self._pairs, hashed), text[starts[i] : ends[i + 1]].lower())
-        for heading, mention in zip(mentions.columns, mentions.values, strict=True):
-            if not mention["flags"] & NESTED:
-                text = article.title if mention["flags"] & IN_TITLE else article.abstract
-                for feature in self.implied.columns[self.implied.row(heading)].tolist():
-                    raw.setdefault(feature, text[mention["start"] : mention["end"]].lower())
-        raw.pop(-1, None)
+            hashes = mix_all(stems[:-1].astype(int), stems[1:].astype(int))
+            for i, pair in enumerate(find_all(self._pairs, hashes).tolist()):
+                if pair >= 0:
+                    raw.setdefault(pair, text[starts[i] : ends[i + 1]].lower())
+        whole = mentions.where(mentions.values["flags"] & NESTED == 0)
+        implied, spans = self.implied.take(whole.columns), whole.values[["flags", "start", "end"]]
+        for feature, (flags, start, end) in zip(
+            implied.columns.tolist(), spans[implied.owners()].tolist(), strict=True
+        ):
+            text = article.title if flags & IN_TITLE else article.abstract
+            raw.setdefault(feature, text[start:end].lower())
         return dict(zip(self.numbers[list(raw)].tolist(), raw.values(), strict=True))
 
     def vectors(
