@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 from meshmark import Article, read
 from meshmark.model.registry import find_recipe
 
-PUBLISHED = {"pubmesh": 0.484, "bertmesh": 0.488, "gnn": 0.024}  # micro-F1
+PUBLISHED = {  # micro-F1
+    "mesh-now": 0.612,
+    "deepmesh": 0.632,
+    "attentionmesh": 0.684,
+    "pubmesh": 0.484,
+    "bertmesh": 0.488,
+    "gnn": 0.024,
+}
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SHORT_ENCODER: dict[str, Any] = {"encoder": MINILM, "max_tokens": 48}
@@ -60,6 +67,7 @@ def _ablation(by_ontology: bool = False, **changes: Any) -> Run:
 
 RUNS = {
     "default": Run("default", {}),
+    "best": Run("best", {}),
     "metalabeler": Run("metalabeler", {}),
     "mti": Run("mti", {}),
     "mesh-now": Run("mesh-now", {}),

@@ -1,11 +1,11 @@
-"""Train and score the published recipes, and print the tables in docs/recipes.md.
+"""Train and score the recipes, and print the tables in docs/recipes.md and scale.md.
 
     python benchmarks/recipes.py                               # the tables, from recipes.json
     python benchmarks/recipes.py DATA MODELS [RUN...] [--again]
 
 DATA holds corpus/train, corpus/valid, corpus/test and mesh/desc2024.xml.gz. MODELS is a folder
 for models and checkpoints. A RUN is a name from recipe_runs.py, or the start of several, such as
-`full/`; the default is all. Runs that have a result are skipped, and a killed one resumes.
+`curve/`; the default is all. Runs that have a result are skipped, and a killed one resumes.
 """
 
 import argparse
@@ -117,18 +117,25 @@ def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
 
 def report(rows: dict[str, Row]) -> None:
     def of(*groups: str) -> list[tuple[str, Row]]:
-        return [(name, rows[name]) for name in RUNS if name in rows and name.startswith(groups)]
+        return [(n, rows[n]) for n in RUNS if n in rows and n.rpartition("/")[0] in groups]
 
     table(
-        ("Run", "Articles", "Epochs", "Micro-F1", "LCA-F", "Common", "Moderate", "Rare",
-         "Super rare", "Training, core-min", "Articles/s a core", "Paper, on other data"),
+        ("Run", "Epochs", "Micro-F1", "LCA-F", "Common", "Moderate", "Rare", "Super rare",
+         "Training, core-min", "Articles/s a core", "Paper, on other data"),
         (
-            (f"`{name}`", row["articles"], f"{row['epochs']:g}", row["micro_f1"], row["lca_f1"],
-             *(row[band] for band in BANDS), f"{row['minutes']:.1f}", f"{row['speed']:.0f}",
-             PUBLISHED.get(RUNS[name].recipe))
-            for name, row in of("short/", "full/")
+            (f"`{name}`", row["epochs"] and f"{row['epochs']:g}", row["micro_f1"], row["lca_f1"],
+             *(row[band] for band in BANDS), f"{row['minutes']:.0f}", round(row["speed"]),
+             PUBLISHED.get(name.removesuffix("-tuned")))
+            for name, row in of("", "hints")
         ),
     )  # fmt: skip
+    table(
+        ("Run", "Articles", "Micro-F1", "LCA-F", "Training, core-min"),
+        (
+            (f"`{name}`", row["articles"], row["micro_f1"], row["lca_f1"], f"{row['minutes']:.1f}")
+            for name, row in of("curve") + of("")[:1]
+        ),
+    )
     table(
         ("Run", "Change", "Recall at 0.5", "False headings an article at 0.5", "Micro-F1 at 0.5",
          "Micro-F1, tuned cut", "Mean cosine of headings"),
@@ -143,7 +150,7 @@ def report(rows: dict[str, Row]) -> None:
         ("Run", "Micro-F1", "Common", "Moderate", "Rare", "Training, core-min"),
         (
             (f"`{name}`", row["micro_f1"], *(row[b] for b in BANDS[:3]), f"{row['minutes']:.1f}")
-            for name, row in of("ablation/")
+            for name, row in of("ablation")
         ),
     )
     if waiting := [f"`{name}`" for name in (*RUNS, *GRAPH_STUDY) if name not in rows]:

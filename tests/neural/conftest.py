@@ -28,7 +28,15 @@ SMALL = {
 
 @pytest.fixture(scope="package", autouse=True)
 def neural_extra(tmp_path_factory):
-    for module in ("torch", "accelerate", "gensim", "lightgbm", "torch_geometric", "transformers"):
+    for module in (
+        "torch",
+        "accelerate",
+        "gensim",
+        "lightgbm",
+        "onnxruntime",
+        "torch_geometric",
+        "transformers",
+    ):
         pytest.importorskip(module, reason="needs the neural extra")
     import torch
 
@@ -67,6 +75,8 @@ def small(encoder):
     """A recipe's small settings, as for `--set`, with some changed."""
 
     def settings(recipe, **changes):
+        if recipe == "best":
+            return settings("pubmesh") | settings("bertmesh", frozen_layers=0)
         part, values = SMALL[recipe]
         if part in ("bert", "graph"):
             values = values | {"encoder": str(encoder)}

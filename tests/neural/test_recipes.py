@@ -1,19 +1,25 @@
-"""Every published recipe, trained on the toy corpus and used as any model is."""
+"""Every recipe, trained on the toy corpus and used as any model is."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import pytest
 
 from meshmark import Indexer, read
 from meshmark.article import Article
-from meshmark.model.published import RECIPES
+from meshmark.model.registry import RECIPES
 from meshmark.report import evaluate
 
 
-@pytest.fixture(scope="module", params=[recipe.name for recipe in RECIPES])
-def folder(request, fit):
-    return fit(request.param)
+@pytest.fixture(scope="module")
+def once(fit):
+    return cache(fit)
+
+
+@pytest.fixture(scope="module", params=RECIPES)
+def folder(request, once):
+    return once(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +52,16 @@ def test_scores_do_not_depend_on_the_rest_of_the_batch(indexer, toy):
         assert one and one == pytest.approx(together, abs=1e-4)
 
 
+def test_best_has_the_defaults_details_and_explains_every_source(once):
+    folder = once("best")
+    text = "A study of asthma in patients\nThe dose prescribed for wheeze of the airway."
+    headings = {str(h): h for h in Indexer.load(folder).index(text, explain=True)}
+    why = headings["*Asthma/drug therapy"].explanation
+    assert why.passages and why.words
+    assert {"lexical", "lstm", "bert"} <= dict(why.sources).keys()
+    assert b"site-packages" not in (folder / "bert/encoder/encoder.onnx").read_bytes()
+
+
 def test_empty_unknown_and_overlong_text(indexer):
     articles = [Article(), Article(title="Zzyzx"), Article(title="Malaria", abstract="the " * 9000)]
     results = list(indexer.index_all(articles))
@@ -59,7 +75,7 @@ def test_the_folder_has_loss_curves_and_no_pickles(folder, facts):
         for curve in facts(folder)["losses"].values():
             assert sum(curve[-8:]) < sum(curve[:8])
     kinds = {path.suffix for path in folder.rglob("*") if path.is_file()}
-    assert kinds <= {".json", ".gz", ".npz", ".safetensors", ".png", ".md", ".txt"}
+    assert kinds <= {".json", ".gz", ".npz", ".safetensors", ".png", ".md", ".txt", ".onnx"}
 
 
 def test_the_command_trains_a_recipe_with_changed_settings(meshmark, toy, small, tmp_path):

@@ -31,7 +31,6 @@ DEFAULT = Recipe(
     {"sieve.first": 24, "sieve.second": 8, "sieve.own": 200, "sieve.epochs": 2},
 )
 _JUDGES: dict[str, dict[str, object]] = {
-    "neighbours": {"top": 0},
     "lstm": {
         "propose": False, "epochs": 2, "batch_size": 32, "learning_rate": 0.003,
         "schedule": "cosine", "warmup": 0.05, "bands": False, "loss": "cross-entropy",
@@ -40,6 +39,7 @@ _JUDGES: dict[str, dict[str, object]] = {
     "bert": {
         "propose": False, "encoder": "sentence-transformers/all-MiniLM-L6-v2", "max_tokens": 128,
         "frozen_layers": 4, "epochs": 0.5, "learning_rate": 3e-4, "head_learning_rate": 0.003,
+        "quantised": True,
     },
 }  # fmt: skip
 BEST = Recipe(

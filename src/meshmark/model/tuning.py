@@ -44,7 +44,8 @@ def tune(
     if blend:
         table = Rows.stack(tables)
         sizes = [len(source.columns) for source in last.sources.values()]
-        last.ranker = Blend.fit(table.take(np.arange(given)), labels, sizes)
+        examples = np.bincount(data.labels.columns, minlength=len(data.vocabulary))
+        last.ranker = Blend.fit(table.take(np.arange(given)), labels, sizes, examples)
     found = [last.select(table) for table in tables]
     if last.ranker:
         logits = Rows.stack([part.scored._replace(values=part.logits) for part in found])

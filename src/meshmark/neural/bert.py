@@ -15,6 +15,7 @@ from meshmark.evidence.base import TrainingSet
 from meshmark.neural.attention import Attention, Classification, Lessons, Network, Tokenizer
 from meshmark.neural.heads import make_head
 from meshmark.neural.loop import Trainer
+from meshmark.neural.quantised import Quantised
 from meshmark.neural.record import Record
 from meshmark.neural.sentences import SentenceEncoder, article_texts, heading_texts
 from meshmark.neural.settings import BertSettings
@@ -26,12 +27,12 @@ _NOTE_TOKENS = 48  # a heading's name and the opening of its scope note
 
 @dataclass
 class _Encoder:
-    """Saves the transformer's weights with its tokenizer, as a folder that Transformers loads."""
+    """Saves the transformer's weights with its tokenizer."""
 
-    transformer: Transformer
+    transformer: Transformer | Quantised
 
     def tokenize(self, articles: Sequence[Article]) -> Rows:
-        return self.transformer.tokenize(article_texts(articles))
+        return self.transformer.tokens.tokenize(article_texts(articles))
 
     def save(self, folder: Path) -> None:
         self.transformer.save(folder / "encoder")
@@ -52,13 +53,16 @@ class BertAttention(Attention):
         network = Network(transformer, head, np.arange(len(queries)))
         trainer.train("network", Classification(network, lessons, settings))
         trainer.finish()
+        if settings.quantised:
+            network.reader = encoder.transformer = Quantised.of(transformer)
         return cls.of(lessons, [network], settings, Record(trainer.curves))
 
     @classmethod
     def _load_readers(
         cls, folder: Path, settings: BertSettings, count: int
     ) -> tuple[Tokenizer, list[nn.Module]]:
-        transformer = Transformer(folder / "encoder", settings.max_tokens)
+        load = Quantised.load if settings.quantised else Transformer
+        transformer = load(folder / "encoder", settings.max_tokens)
         return _Encoder(transformer), [transformer]
 
     @staticmethod

@@ -42,7 +42,7 @@ class SentenceEncoder:
 
     @torch.inference_mode()
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        tokens = self.transformer.tokenize(texts)
+        tokens = self.transformer.tokens.tokenize(texts)
         vectors = np.empty((len(texts), self.transformer.width), np.float32)
         by_length = np.argsort(np.diff(tokens.indptr), kind="stable")
         for start in range(0, len(texts), _BATCH):
@@ -68,7 +68,7 @@ class SentenceEncoder:
         return vectors
 
     def _through(self, store: sqlite3.Connection, texts: Sequence[str]) -> np.ndarray:
-        short = [self.transformer.shorten(text) for text in texts]
+        short = [self.transformer.tokens.shorten(text) for text in texts]
         keys = [hashlib.sha256(text.encode(errors="replace")).digest()[:16] for text in short]
         query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(keys))})"
         found = dict(store.execute(query, keys))
@@ -81,7 +81,7 @@ class SentenceEncoder:
 
     def _fingerprint(self) -> str:
         """Of the weights, since a name or a folder may come to hold another encoder."""
-        digest = hashlib.sha256(f"{self.transformer.max_tokens} {self.pooling}".encode())
+        digest = hashlib.sha256(f"{self.transformer.tokens.max_tokens} {self.pooling}".encode())
         for name, weights in sorted(self.transformer.model.named_parameters()):
             if not name.startswith("pooler."):  # unused, and random if the checkpoint has none
                 digest.update(weights.detach().cpu().contiguous().numpy())

@@ -78,6 +78,7 @@ class BertSettings(AttentionSettings):
     schedule: Literal["constant", "cosine"] = "cosine"
     warmup: Share = 0.1
     frozen_layers: int = 0  # from the bottom, with the embeddings
+    quantised: bool = field(default=False, repr=False)  # once trained, for speed on a CPU
     compare: bool = True
     loss: Literal["weighted", "cross-entropy", "dice"] = "cross-entropy"
 

@@ -1,6 +1,7 @@
 """A pretrained transformer with its tokenizer, fine-tuned by BERTMeSH and frozen in the graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 
@@ -13,37 +14,23 @@ from meshmark.errors import MeshmarkError
 from meshmark.sparse import Rows
 
 
-class Transformer(nn.Module):
-    """Turns text into at most `max_tokens` tokens, and tokens into one vector each."""
+@contextmanager
+def _loading(source: str | Path) -> Iterator[None]:
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise MeshmarkError(f"cannot load the encoder {str(source)!r}: {reason}") from None
+
+
+class Tokens:
+    """Turns text into at most `max_tokens` tokens."""
 
     def __init__(self, source: str | Path, max_tokens: int) -> None:
-        """Load from a name on the Hugging Face hub or a folder, running none of its code."""
-        super().__init__()
-        logging.disable_progress_bar()
-        try:
+        with _loading(source):
             self.tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-            self.model = AutoModel.from_pretrained(
-                source,
-                trust_remote_code=False,
-                dtype=torch.float32,
-                # A saved model must hold safetensors. Older encoders on the hub have only
-                # PyTorch's format, which Transformers reads with `weights_only`.
-                use_safetensors=True if isinstance(source, Path) else None,
-            )
-        except (OSError, ValueError) as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise MeshmarkError(f"cannot load the encoder {str(source)!r}: {reason}") from None
-        config = self.model.config
-        limit = min(
-            self.tokenizer.model_max_length, getattr(config, "max_position_embeddings", max_tokens)
-        )
-        least = self.tokenizer.num_special_tokens_to_add() + 1
-        if not least <= max_tokens <= limit:
-            raise MeshmarkError(
-                f"max_tokens is {max_tokens}, but {source} reads {least} to {limit}"
-            )
         self.max_tokens = max_tokens
-        self.width: int = config.hidden_size
         self._tokenizing = Lock()  # a fast tokenizer sets its truncation on each call
 
     def shorten(self, text: str) -> str:
@@ -59,8 +46,39 @@ class Transformer(nn.Module):
             parts.append(Rows.of(encoded["input_ids"]))
         return Rows.stack(parts)
 
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save_pretrained(folder)
+
+
+class Transformer(nn.Module):
+    """Turns tokens into one vector each."""
+
+    def __init__(self, source: str | Path, max_tokens: int) -> None:
+        """Load from a name on the Hugging Face hub or a folder, running none of its code."""
+        super().__init__()
+        self.tokens = Tokens(source, max_tokens)
+        with _loading(source):
+            self.model = AutoModel.from_pretrained(
+                source,
+                trust_remote_code=False,
+                dtype=torch.float32,
+                # A saved model must hold safetensors. Older encoders on the hub have only
+                # PyTorch's format, which Transformers reads with `weights_only`.
+                use_safetensors=True if isinstance(source, Path) else None,
+            )
+        config, tokenizer = self.model.config, self.tokens.tokenizer
+        limit = min(
+            tokenizer.model_max_length, getattr(config, "max_position_embeddings", max_tokens)
+        )
+        least = tokenizer.num_special_tokens_to_add() + 1
+        if not least <= max_tokens <= limit:
+            raise MeshmarkError(
+                f"max_tokens is {max_tokens}, but {source} reads {least} to {limit}"
+            )
+        self.width: int = config.hidden_size
+
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        tokens = tokens.masked_fill(~mask, self.tokenizer.pad_token_id or 0)
+        tokens = tokens.masked_fill(~mask, self.tokens.tokenizer.pad_token_id or 0)
         return self.model(input_ids=tokens, attention_mask=mask.long()).last_hidden_state
 
     def freeze(self, layers: int) -> None:
@@ -78,4 +96,4 @@ class Transformer(nn.Module):
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        self.tokens.save(folder)

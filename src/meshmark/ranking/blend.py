@@ -1,10 +1,11 @@
-"""A last ranker with one weight a source, for networks that cost too much to be cross-fitted.
+"""A last ranker with two weights a source, for networks that cost too much to be cross-fitted.
 
-So few weights can be tuned on the validation articles, as a calibration is.
+One weight is for all headings and one grows with a heading's frequency, since networks know the
+common ones best. So few weights can be tuned on the validation articles, as a calibration is.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,22 +24,26 @@ class Blend(Stored):
         pass
 
     columns: np.ndarray  # of the earlier ranker's log odds, then of each source's probability
+    commonness: np.ndarray  # of each heading, around 0
     weights: np.ndarray  # and an offset
 
     @classmethod
-    def fit(cls, table: Rows, labels: Rows, widths: Sequence[int]) -> Self:
-        """`widths` gives the columns of each source in the stage."""
+    def fit(cls, table: Rows, labels: Rows, widths: Sequence[int], examples: np.ndarray) -> Self:
+        """`widths` gives the columns of each source in the stage, `examples` each heading's."""
         columns = table.values.shape[1] - np.cumsum([*widths[::-1], 1])[::-1]
-        return cls(columns, logistic(_inputs(table.values, columns), table.within(labels)))
+        commonness = ((np.log1p(examples) - 5) / 3).astype(np.float32)
+        inputs = _inputs(table.values, columns, commonness[table.columns])
+        return cls(columns, commonness, logistic(inputs, table.within(labels)))
 
     def logits(self, features: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        scores = _inputs(features, self.columns) @ self.weights[:-1] + self.weights[-1]
-        return scores.astype(np.float32)
+        inputs = _inputs(features, self.columns, self.commonness[keys])
+        return (inputs @ self.weights[:-1] + self.weights[-1]).astype(np.float32)
 
     def moved(self, numbers: Renumbering) -> Self:
-        return self
+        return replace(self, commonness=numbers.values(self.commonness))
 
 
-def _inputs(features: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _inputs(features: np.ndarray, columns: np.ndarray, commonness: np.ndarray) -> np.ndarray:
     chances = features[:, columns[1:]].clip(0.005, 0.995)
-    return np.column_stack([features[:, columns[0]], logit(chances)])
+    odds = np.column_stack([features[:, columns[0]], logit(chances)])
+    return np.column_stack([odds, odds * commonness[:, None], commonness])
