@@ -42,9 +42,10 @@ def test_a_missing_folder(tmp_path):
         Indexer.load(tmp_path / "nowhere")
 
 
-def test_a_model_stored_in_format_1_gives_the_answers_it_gave(tmp_path):
-    # Made once from the toy corpus. Never make it again: it stands for users' models.
-    with zipfile.ZipFile(Path(__file__).with_name("format-1.zip")) as archive:
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_gives_the_answers_it_gave(tmp_path, version):
+    # Made once from the toy corpus. Never make them again: they stand for users' models.
+    with zipfile.ZipFile(Path(__file__).with_name(f"format-{version}.zip")) as archive:
         archive.extractall(tmp_path)
     indexer = Indexer.load(tmp_path / "model")
     answers = json.loads((tmp_path / "answers.json").read_text(encoding="utf-8"))

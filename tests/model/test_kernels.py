@@ -11,6 +11,7 @@ from meshmark.article import Article
 from meshmark.corpus.shift import article_weights
 from meshmark.evidence.postings import Postings
 from meshmark.evidence.svm import fit_heading
+from meshmark.evidence.vectors import Vectors
 from meshmark.kernels import find, hash_table, mix_all, pack, sigmoid
 from meshmark.mesh import Descriptor, Vocabulary
 from meshmark.ranking.candidates import best
@@ -85,14 +86,16 @@ def test_best_is_a_stable_sort_cut_short(seed):
 
 
 @seeds
-def test_postings_give_the_matrix_product(seed):
+@pytest.mark.parametrize("floor", [-9, 0.1])
+def test_postings_give_the_matrix_product(seed, floor):
     rng = np.random.default_rng(seed)
-    weights = sparse.random_array((50, 75), density=0.3, rng=rng)
+    # At this width, some articles change few enough scores to have them listed, and some do not.
+    weights = sparse.random_array((50, 835), density=0.3, rng=rng)
     vectors = sparse.random_array((20, 50), density=0.2, rng=rng)
-    bias = -rng.random(75)
-    given = Rows.of([rng.choice(75, 4, replace=False) for _ in range(20)])
+    bias = -rng.random(835)
+    given = Rows.of([rng.choice(835, 4, replace=False) for _ in range(20)])
     scored = Postings.of(Rows.from_scipy(weights), bias).score(
-        Rows.from_scipy(vectors), given, 6, -9
+        Rows.from_scipy(vectors), given, 6, floor
     )
     for row, exact in enumerate((vectors @ weights).toarray() + bias):
         columns = scored.columns[scored.row(row)].tolist()
@@ -100,6 +103,15 @@ def test_postings_give_the_matrix_product(seed):
         assert len(set(columns)) == len(columns) <= 10
         assert scored.values[scored.row(row), 0] == pytest.approx(exact[columns], abs=0.03)
         assert np.delete(exact, columns).max() <= np.sort(exact)[-6] + 0.03
+
+
+@seeds
+def test_combining_vectors_passes_over_columns_that_the_table_lacks(seed):
+    rng = np.random.default_rng(seed)
+    rows = sparse.random_array((12, 300), density=rng.random(), rng=rng)
+    vectors = Vectors.of(rng.standard_normal((200, 19)))
+    expected = rows.toarray()[:, :200] @ vectors.take(np.arange(200))
+    assert vectors.combine(Rows.from_scipy(rows)) == pytest.approx(expected, abs=1e-3)
 
 
 @seeds
@@ -111,9 +123,8 @@ def test_the_svm_finds_the_words_that_decide(seed):
     )
     positives = np.flatnonzero(present[:, 3] & ~present[:, 7]).astype(np.int32)
     dual = np.empty(40, np.float32)
-    fit_heading(
-        vectors, vectors.transposed(40), np.ones(600, np.float32), positives, np.float32(0.1), dual
-    )
+    costs, nothing = np.ones(600, np.float32), (positives[:0], dual[:0], -1.0)
+    fit_heading(vectors, vectors.transposed(40), costs, positives, np.float32(0.1), *nothing, dual)
     assert (dual.argmax(), dual.argmin()) == (3, 7)
 
 

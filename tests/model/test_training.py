@@ -66,6 +66,19 @@ def test_old_names_resolve_and_what_is_left_out_is_reported(toy, meshmark, tmp_p
     assert read_counts(tmp_path / "counts.csv") == {"D006801": 2000, "D001249": 30}
 
 
+def test_a_heading_that_validation_gives_more_readily_gets_a_higher_score(toy, tmp_path):
+    def with_male(articles, tenths):
+        male = (Heading("", "Male"),)
+        return [replace(a, headings=a.headings + male * (n % 10 < tenths)) for n, a in articles]
+
+    articles = list(enumerate(read(toy.train)))
+    valid = with_male(articles[:200], 8)
+    train(with_male(articles[200:], 3), read_mesh(toy.mesh), tmp_path / "model", valid=valid)
+    assigned = Indexer.load(tmp_path / "model").assign(read(toy.test))
+    chances = [sum(h.score for h in scored if h.name == "Male") for _, scored in assigned]
+    assert 0.65 < sum(chances) / len(chances) < 0.9
+
+
 def test_titles_without_subheadings_are_enough(toy, tmp_path):
     bare = [
         Article(

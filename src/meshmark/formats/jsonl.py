@@ -12,6 +12,8 @@ from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats import columns, fields, jsonstream
 from meshmark.formats.source import NotArticles, Source
 
+_METHOD = "indexing_method"
+
 
 class Record(NamedTuple):
     others: dict[str, Any]  # the keys that an Article has no place for
@@ -44,6 +46,8 @@ def from_records(
             article = _article(known)
         except TypeError as error:
             raise InputError(source.name, str(error), f"{unit} {line}") from None
+        if isinstance(method := values.get(_METHOD), str):
+            article.method = method.lower()
         if source.options.keep_records:
             article.record = Record(values)
         yield article
@@ -117,6 +121,8 @@ def to_dict(result: Indexed, *, full: bool = False) -> dict[str, Any]:
     line: dict[str, Any] = {"id": article.id, "title": article.title}
     if full:
         line |= {k: getattr(article, k) for k in ("abstract", "journal", "year", "pmid", "doi")}
+        if article.method:
+            line[_METHOD] = article.method
         if isinstance(article.record, Record):
             line = line | article.record.others
         if article.headings:

@@ -119,9 +119,10 @@ def _unreadable(error: OSError) -> None:
 
 
 def _is_hidden(name: str) -> bool:
-    """Left by a file manager or an open spreadsheet, or a checksum or manifest."""
+    """Left by a file manager or an open spreadsheet, or a checksum, manifest or checkpoint."""
     litter = re.compile(
-        r"\.(?!\.$)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|.*\.md5|_meshmark\.json)$"
+        r"\.(?!\.$)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|.*\.md5"
+        r"|_meshmark\.json|.*\.meshmark-checkpoints)$"
     )
     return any(map(litter.match, PurePath(name).parts))
 
