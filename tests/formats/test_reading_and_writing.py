@@ -155,7 +155,8 @@ def test_the_extension_picks_a_format_that_reads_back(tmp_path, assigned, name, 
     write([Indexed(article, "ok", assigned)] * 2, path, full=True)
     found = list(read(path, keep_records=False))
     for each in found:
-        each.headings = ()
+        assert each.method == ("automated" if name == "xml" else "")
+        each.headings, each.method = (), ""
     assert found == [article] * 2
 
 

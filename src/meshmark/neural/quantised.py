@@ -20,6 +20,7 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 _FILE = "encoder.onnx"
+_SLOWER = ["SkipLayerNormFusion"]  # than the operations that it joins
 
 
 class _OneText(nn.Module):
@@ -39,7 +40,9 @@ class Quantised(nn.Module):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the Indexer has a thread for each core
         self.tokens, self._graph = tokens, graph
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            graph, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER
+        )
         self.width: int = self._session.get_outputs()[0].shape[-1]
 
     @classmethod
@@ -47,6 +50,8 @@ class Quantised(nn.Module):
         import onnx
         from onnxruntime.quantization import quantize_dynamic
 
+        # The other kinds export a guard against rows that are all masked, which one text never has.
+        transformer.model.set_attn_implementation("eager")
         longest = transformer.tokens.max_tokens
         example = torch.zeros(1, longest, dtype=torch.long)
         with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
