@@ -16,6 +16,7 @@ SMALL = {
     "attention-xml": ("lstm", _LSTM),
     "attentionmesh": ("lstm", _LSTM),
     "meshprobenet": ("lstm", _LSTM | {"lstm_layers": 1, "probes": 4}),
+    "default": ("linear", {}),
     "metalabeler": ("linear", {}),
     "mti": ("rules", {}),
     "mesh-now": ("lambdamart", {"trees": 30}),
