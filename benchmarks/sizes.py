@@ -51,7 +51,7 @@ def row(label: str, seconds: Callable[[str], float | None], names: list[str]) ->
     cells = (seconds(name) for name in names)
     print(
         f"| {label} |",
-        *(f"{s:.2g} |" if s and s < 10 else f"{s:.0f} |" if s else "|" for s in cells),
+        *(f"{s:.2g} |" if s and s < 10 else f"{s:.1f} |" if s else "|" for s in cells),
     )
     sys.stdout.flush()
 

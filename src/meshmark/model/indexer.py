@@ -18,11 +18,13 @@ from meshmark.model.folder import Opening, read_pmids
 from meshmark.model.model import Model, Scores, title_only
 from meshmark.ranking.details import CONSIDERED
 from meshmark.sparse import Rows
+from meshmark.store import Stored
 from meshmark.text.analyzer import STATUSES, Batch
 
 MAX_CHARACTERS = 2_000_000  # in one article: a long book
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 384, 500_000
 _FEW = 32  # articles, which are not worth starting a thread for
+_NETWORK_BATCH = 64
 _MAX_WORKERS = 8  # more would only queue for the GIL
 
 
@@ -41,6 +43,11 @@ class Indexer:
     def __init__(self, opening: Opening, threads: int | None = None) -> None:
         model = self._model = Model.load(opening)
         self._folder = opening.folder
+        sources = (source for stage in model.scorer.stages for source in stage.sources.values())
+        # A network takes seconds over a large batch, and the last would leave other cores idle.
+        self._batch = (
+            _BATCH_ARTICLES if all(isinstance(s, Stored) for s in sources) else _NETWORK_BATCH
+        )
         self._threads = threads or min(cores(), _MAX_WORKERS)
         self.manifest, self.vocabulary = model.manifest, model.vocabulary
         self._ids, self._names = (
@@ -95,7 +102,9 @@ class Indexer:
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
         choice = Choice.of(self._model.cut, self.vocabulary, **options)
         work = partial(self._index_batch, choice=choice, everything=everything, explained=explain)
-        batches = _batches([articles] if isinstance(articles, str | Article) else articles)
+        batches = _batches(
+            [articles] if isinstance(articles, str | Article) else articles, self._batch
+        )
         if isinstance(articles, list) and len(articles) <= _FEW:
             return chain.from_iterable(map(single_threaded_blas()(work), batches))
         return chain.from_iterable(map_in_order(work, batches, self._threads))
@@ -165,7 +174,7 @@ def _results(
         yield Indexed(article, STATUSES[status], own), listed
 
 
-def _batches(articles: Iterable[Article | str]) -> Iterator[list[Article]]:
+def _batches(articles: Iterable[Article | str], most: int) -> Iterator[list[Article]]:
     batch: list[Article] = []
     size = 0
     try:
@@ -179,7 +188,7 @@ def _batches(articles: Iterable[Article | str]) -> Iterator[list[Article]]:
                 )
             batch.append(article)
             size += length
-            if len(batch) == _BATCH_ARTICLES or size >= _BATCH_CHARACTERS:
+            if len(batch) == most or size >= _BATCH_CHARACTERS:
                 yield batch
                 batch, size = [], 0
     except Exception:
