@@ -25,7 +25,7 @@ from meshmark.mesh.labels import label_matrix
 from meshmark.model import folder as layout
 from meshmark.model.articles import require_enough, set_aside
 from meshmark.model.card import model_card
-from meshmark.model.census import Census
+from meshmark.model.census import Census, count_shard
 from meshmark.model.crossfit import Folds, fit_rankers
 from meshmark.model.detailing import fit_details
 from meshmark.model.fitting import FoldSettings, Source, fit_sources, local_workers
@@ -78,6 +78,7 @@ def train(
         )
         data, kept, _, unreadable = workspace.load(0)
         require_enough(len(data.batch), tally, unreadable)
+        count_shard(workspace, 0)  # while it is loaded
         data, held_out = _with_validation(data, held_out, tally)
         data = replace(data, workdir=workspace.folder, progress=progress)
         details = DetailLabels.of(shards.read(0, headings=True).articles, vocabulary).take(kept)
