@@ -1,5 +1,7 @@
 """Articles, their headings, and the result of indexing one."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -84,3 +86,10 @@ class Indexed:
     @property
     def title(self) -> str:
         return self.article.title
+
+
+def counting(results: Iterable[Indexed], statuses: Counter[str]) -> Iterator[Indexed]:
+    """Pass the results on, adding each one's status to the count."""
+    for result in results:
+        statuses[result.status] += 1
+        yield result

@@ -76,6 +76,13 @@ def test_changed_inputs_and_lost_outputs_are_done_again(pubmed_file, trained, tm
         assert json.loads(output.read_text())["title"] == title
 
 
+def test_one_branch_may_be_given_as_a_string(pubmed_file, trained, tmp_path):
+    file = pubmed_file(tmp_path / "a.xml.gz", [(1, "A study of asthma in patients")])
+    index_folder([file], tmp_path / "out", model=trained, keep="C08.127")
+    result = json.loads((tmp_path / "out/a.xml.gz.jsonl").read_text())
+    assert [heading["name"] for heading in result["headings"]] == ["Asthma"]
+
+
 def test_outputs_are_never_mixed(pubmed_file, trained, contents, tmp_path):
     files, out = pubmed_file(tmp_path / "in/a.xml.gz", [(1, "Asthma")]).parent, tmp_path / "out"
     index_folder([files], out, model=trained)

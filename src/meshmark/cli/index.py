@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from meshmark.article import Article, Indexed, Status
+from meshmark.article import Article, Indexed, Status, counting
 from meshmark.cli import _common as common
 from meshmark.cli._console import fail_on, progress_bars, say
 from meshmark.cli._startup import import_numba_without_blas
@@ -134,7 +134,7 @@ def command(
     if output and sys.stderr.isatty():
         results = _with_progress(results)
     counts: Counter[str] = Counter()
-    formats.write(_counted(results, counts), output or sys.stdout.buffer, chosen.name, full=full)
+    formats.write(counting(results, counts), output or sys.stdout.buffer, chosen.name, full=full)
     sys.stdout.flush()
     _report(counts)
 
@@ -167,12 +167,6 @@ def _report(counts: Counter[str]) -> None:
 def _decoded(argument: str) -> str:
     """Bytes that the locale could not decode arrive as surrogates, which cannot be written."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
-
-
-def _counted(results: Iterable[Indexed], counts: Counter[str]) -> Iterator[Indexed]:
-    for result in results:
-        counts[result.status] += 1
-        yield result
 
 
 def _with_progress(results: Iterable[Indexed]) -> Iterator[Indexed]:

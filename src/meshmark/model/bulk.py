@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Unpack
 
 import orjson
 
-from meshmark.article import Article, Indexed
+from meshmark.article import Article, counting
 from meshmark.errors import InputError, MeshmarkError, ModelError
 from meshmark.files import atomic_file
 from meshmark.formats import output_for, write
@@ -25,6 +25,7 @@ from meshmark.jobs.local import cores
 from meshmark.jobs.resuming import digest, exclusive, input_files, sweep
 from meshmark.jobs.workers import Processes, workers_at
 from meshmark.model import folder as layout
+from meshmark.model.choice import listed
 from meshmark.model.indexer import Indexer, Options
 from meshmark.progress import Progress, silent
 
@@ -69,7 +70,10 @@ def index_folder(
     folder, output = Path(folder).absolute(), output_for(None, format)
     files = _named(input_files(paths, folder), output.extension)
     reading = formats.Options(output.needs_records or full, dict(columns or {}), sheet, encoding)
-    options |= {"keep": [*options.get("keep", ())], "exclude": [*options.get("exclude", ())]}
+    options |= {
+        "keep": listed(options.get("keep", ())),
+        "exclude": listed(options.get("exclude", ())),
+    }
     place = None if model is None else Path(model).absolute()
     # A process for each file that there is a core for; the cores left over go to their threads.
     threads = 1 if cluster else max(1, cores() // len(files))
@@ -152,18 +156,13 @@ def _index_file(job: _Job, folder: Path, path: Path, named: bool, name: str) -> 
             else:
                 deleted += len(item.pmids)
 
-    def counted(results: Iterable[Indexed]) -> Iterator[Indexed]:
-        for result in results:
-            statuses[result.status] += 1
-            yield result
-
     try:
         content, earlier = digest(path), _json(receipt)
         if target.is_file() and earlier.get("stamp") == [content, target.stat().st_size]:
             return earlier | {"earlier": True}
         with _loading:
             indexer = _indexer(job.model, job.identity, job.threads)
-        results = counted(indexer.index_all(articles(), **job.options))
+        results = counting(indexer.index_all(articles(), **job.options), statuses)
         if (first := next(results, None)) is None:
             return {"statuses": {}, "deleted": deleted, "earlier": False}
         for place in (target, receipt):

@@ -60,6 +60,10 @@ class Choice:
         return chosen
 
 
+def listed(roots: Iterable[str]) -> list[str]:
+    """One string is one branch, not its letters."""
+    return [roots] if isinstance(roots, str) else list(roots)
+
+
 def _branches(vocabulary: Vocabulary, roots: Iterable[str]) -> list[int]:
-    roots = [roots] if isinstance(roots, str) else roots
-    return [number for root in roots for number in vocabulary.branch(root)]
+    return [number for root in listed(roots) for number in vocabulary.branch(root)]
