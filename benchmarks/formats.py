@@ -11,8 +11,10 @@ import argparse
 import io
 import json
 import logging
+import re
 import tempfile
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -47,8 +49,10 @@ def output(articles, format, headings=HEADINGS):
 def inputs(articles):
     """For each kind of input, its content and the output format that keeps its records."""
 
+    bare = [replace(article, record=None, headings=()) for article in articles]
+
     def made(format, headings=()):
-        return output(articles, format, list(headings))
+        return output(articles if format == "xml" else bare, format, list(headings))
 
     def each(layout, clean=str):
         rows = ((a.pmid, clean(a.title), clean(a.abstract)) for a in articles)
@@ -79,7 +83,7 @@ def inputs(articles):
         "PubMed XML": (made("xml"), "xml"),
         "JSON Lines": (made("jsonl"), "jsonl"),
         "BioASQ JSON": (json.dumps({"articles": documents}).encode(), "bioasq"),
-        "MEDLINE text": (padded("medline", HEADINGS), "medline"),
+        "MEDLINE text": (re.sub(rb"\nGN  - .*", b"", padded("medline", HEADINGS)), "medline"),
         "RIS": (padded("ris"), "ris"),
         "CSV": (made("csv"), "csv"),
         "TSV": (made("tsv"), "tsv"),
@@ -90,6 +94,121 @@ def inputs(articles):
         "JATS, without the body": (
             f"<pmc-articleset>{each(jats, escape)}</pmc-articleset>".encode(),
             None,
+        ),
+    }
+
+
+def other_sources(articles):
+    """For each source that is only read, an export of the articles with ten authors each."""
+    people = [{"given": "Given", "family": f"Family{n}", "affiliation": ADDRESS} for n in range(10)]
+    names = [f"{person['family']}, G." for person in people]
+
+    def each(layout, clean=str):
+        return "".join(layout.format(a.pmid, clean(a.title), clean(a.abstract)) for a in articles)
+
+    def repeated(layout):
+        return "".join(layout.format(name) for name in names)
+
+    def inverted(text):
+        index = {}
+        for position, word in enumerate(text.split()):
+            index.setdefault(word, []).append(position)
+        return index
+
+    def wrapped(outer, record):
+        return json.dumps(outer([record(article) for article in articles]))
+
+    def quoted(text):
+        return text.replace('"', '""')
+
+    dublin_core = (
+        "<record><header><identifier>oai:{}</identifier></header><metadata><dc><title>{}</title>"
+        f"{repeated('<creator>{}</creator>')}<description>Thesis</description>"
+        "<description>{}</description><date>2020</date></dc></metadata></record>"
+    )
+    datacite = (
+        '<resource><identifier identifierType="DOI">10.1000/{}</identifier><creators>'
+        f"{repeated('<creator><creatorName>{}</creatorName></creator>')}</creators>"
+        "<titles><title>{}</title></titles><publicationYear>2020</publicationYear><descriptions>"
+        '<description descriptionType="Abstract">{}</description></descriptions></resource>'
+    )
+    endnote = (
+        "<record><rec-number>{}</rec-number><contributors><authors>"
+        f"{repeated('<author><style>{}</style></author>')}</authors></contributors><titles><title>"
+        "<style>{}</style></title></titles><abstract><style>{}</style></abstract></record>"
+    )
+    listed = "; ".join(names)
+    return {
+        "Ovid text": each(
+            f"<1>\nUnique Identifier\n  {{}}\nTitle\n  {{}}\nAuthors\n  {listed}\n"
+            "Source\n  J Test. 1(2):3-4, 2020.\nAbstract\n  {}\n\n"
+        ),
+        "Cochrane text": each(
+            f"Record #1 of 9\nID: CN-{{}}\n{repeated('AU: {}' + chr(10))}TI: {{}}\nAB: {{}}\n\n"
+        ),
+        "ProQuest text": each(
+            f"{'_' * 60}\n\nProQuest document ID: {{}}\n\nAuthor: {listed}\n\n"
+            "Title: {}\n\nAbstract: {}\n\n"
+        ),
+        "EndNote tagged text": each(
+            f"%0 Journal Article\n%M {{}}\n{repeated('%A {}' + chr(10))}%T {{}}\n%X {{}}\n\n"
+        ),
+        "Embase CSV, a field a row": each(
+            f'"MEDLINE PMID","{{}}"\n"TITLE","{{}}"\n"AUTHOR NAMES","{listed}"\n'
+            '"ABSTRACT","{}"\n\n',
+            quoted,
+        ),
+        "A list of titles": "title\n" + each("{1} x\n"),
+        "EndNote XML": f"<xml><records>{each(endnote, escape)}</records></xml>",
+        "OAI-PMH Dublin Core": f"<OAI-PMH>{each(dublin_core, escape)}</OAI-PMH>",
+        "DataCite XML": f"<resources>{each(datacite, escape)}</resources>",
+        "DataCite JSON": wrapped(
+            lambda records: {"data": records},
+            lambda a: {
+                "attributes": {
+                    "titles": [{"title": a.title}],
+                    "creators": people,
+                    "descriptions": [{"description": a.abstract, "descriptionType": "Abstract"}],
+                }
+            },
+        ),
+        "Crossref": wrapped(
+            lambda records: {"message": {"items": records}},
+            lambda a: {
+                "DOI": f"10.1000/{a.pmid}",
+                "title": [a.title],
+                "author": people,
+                "abstract": f"<jats:p>{escape(a.abstract)}</jats:p>",
+                "issued": {"date-parts": [[2020]]},
+            },
+        ),
+        "OpenAlex": wrapped(
+            lambda records: {"results": records},
+            lambda a: {
+                "display_name": a.title,
+                "authorships": people,
+                "abstract_inverted_index": inverted(a.abstract),
+            },
+        ),
+        "Europe PMC": wrapped(
+            lambda records: {"resultList": {"result": records}},
+            lambda a: {
+                "pmid": a.pmid,
+                "title": a.title,
+                "authorString": listed,
+                "authorList": {"author": people},
+                "abstractText": a.abstract,
+            },
+        ),
+        "ClinicalTrials.gov JSON": wrapped(
+            lambda records: {"studies": records},
+            lambda a: {
+                "protocolSection": {
+                    "identificationModule": {"nctId": a.pmid, "briefTitle": a.title},
+                    "descriptionModule": {"briefSummary": a.abstract},
+                    "contactsLocationsModule": {"locations": people},
+                }
+            },
         ),
     }
 
@@ -127,6 +246,10 @@ def main():
                 plain = rate(lambda: sum(1 for _ in read(path, keep_records=False)))
                 print(f"| PubMed XML, for JSON Lines or a table | {plain} | |")
                 print(f"| A bare lxml pass over it | {rate(lambda: bare_lxml(path))} | |")
+        for name, text in other_sources(articles).items():
+            path.write_text(text, "utf-8")
+            assert sum(bool(article.title) for article in read(path)) > 0.99 * len(articles), name
+            print(f"| {name} | {rate(lambda: sum(1 for _ in read(path)))} | |", flush=True)
         path.unlink()
         for number, article in enumerate(articles):
             Path(folder, f"{number}.txt").write_text(

@@ -1,7 +1,9 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -89,3 +91,40 @@ def test_plain_text_loads_no_other_format_library(tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert "meshmark.formats" in loaded
     assert not {"lxml", "openpyxl", "xlrd", "bibtexparser", "httpx", "numpy"} & {*loaded}
+
+
+def test_repeated_pmids_are_counted(meshmark):
+    done = meshmark("index", stdin=f"pmid,title\n1,{TITLE}\n513,{TITLE}\n1,{TITLE}\n".encode())
+    assert done.stderr.endswith("3 title-only; 1 with the repeated PMID of an earlier one\n")
+
+
+def test_several_columns_make_an_abstract(meshmark):
+    columns = "--title-column", "a.b", "--abstract-column", "aim", "--abstract-column", "plan"
+    stdin = b'{"a": {"b": "Gout"}, "aim": "One.", "plan": "Two."}'
+    [line] = lines(meshmark("index", *columns, "--format", "jsonl", "--full", stdin=stdin))
+    assert (line["title"], line["abstract"]) == ("Gout", "One. Two.")
+
+
+def test_a_later_run_clears_only_what_a_killed_one_left(meshmark, tmp_path):
+    command = [sys.executable, "-m", "meshmark", "index", "-o", tmp_path / "out.jsonl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as waiting:
+        while not (partials := list(tmp_path.glob(".*.partial"))):
+            assert waiting.poll() is None
+            time.sleep(0.05)
+        assert not meshmark("index", EXAMPLE, "-o", tmp_path / "out.jsonl").returncode
+        assert partials[0].exists()
+        waiting.kill()
+    assert not meshmark("index", EXAMPLE, "-o", tmp_path / "out.jsonl").returncode
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_name_in_an_older_encoding(meshmark, tmp_path):
+    name = os.fsdecode(b"caf\xe9")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / f"{name}.txt").write_text(TITLE)
+    assert not meshmark("index", "in", "-o", "out/", cwd=tmp_path).returncode
+    for count, added in enumerate(["in", EXAMPLE], 1):
+        done = meshmark("corpus", "build", "in", added, "-o", name, cwd=tmp_path)
+        assert f"revision {count}" in done.stderr
+    assert len(list(read(tmp_path / name))) == 4

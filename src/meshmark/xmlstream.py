@@ -16,7 +16,10 @@ _CHUNK = 1 << 15
 
 def elements(stream: IO[bytes], source: object, *tags: str) -> Iterator[etree._Element]:
     """Yield each element with one of these tags, freeing it when the next is asked for."""
-    parser: Any = etree.XMLPullParser(tag=tags, remove_comments=True, remove_pis=True, **SAFE)
+    # Without `huge_tree`, libxml2 calls a text of over 10 MB malformed. Our own limit is below.
+    parser: Any = etree.XMLPullParser(
+        tag=tags, remove_comments=True, remove_pis=True, huge_tree=True, **SAFE
+    )
     chunk, pending = stream.read(_CHUNK).lstrip() or b" ", 0
     try:
         while True:

@@ -65,8 +65,16 @@ def test_batches_keep_to_the_rate(server, monkeypatch, key, rate):
     assert all(b[0] - a[0] >= 1 / rate for a, b in pairwise(server.requests))
 
 
-def test_a_busy_server_is_asked_again(server):
-    server.replies += [(429, ""), (502, "")]
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [(429, ""), (502, "")],
+        [(400, "<eFetchResult><ERROR>Busy. Try again later.</ERROR></eFetchResult>")],
+        [(200, ""), (200, "<PubmedArticleSet><PubmedArticle><Medl")],
+    ],
+)
+def test_a_passing_outage_is_waited_out(server, replies):
+    server.replies += replies
     assert [article.title for article in fetch([1])] == ["On 1"]
 
 
@@ -77,7 +85,8 @@ def test_a_busy_server_is_asked_again(server):
         ([(400, '{"error":"API key invalid","api-key":"s3cret"}')], r'invalid","api-key":"\*\*\*'),
         ([(200, "<eFetchResult><ERROR>Empty id list</ERROR></eFetchResult>")], "Empty id list"),
         ([(200, "<html><body>Sign in</body></html>")], "web page"),
-        ([(200, "<PubmedArticleSet><PubmedArticle>")], "cut short"),
+        ([(200, "<PubmedArticleSet><PubmedArticle>")] * 4, "cut short"),
+        ([(200, "")] * 4, "reply is empty"),
     ],
 )
 def test_a_failure_names_its_cause(server, replies, message):

@@ -54,7 +54,7 @@ def test_keys_can_be_named(parse):
     ("line", "message"),
     [
         ('{"title": "cut', "cut short"),
-        ('{"title": {"en": "x"}}', "title must be text"),
+        ('{"title": {"size": 3}}', "title must be text"),
         ('"text"', "expected an object"),
         ('{"headings": [{"score": 1}]}', "neither a ui nor a name"),
         ('{"headings": [{"ui": "D006801", "score": "high"}]}', "score"),

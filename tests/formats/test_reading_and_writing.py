@@ -98,8 +98,6 @@ def test_reading_is_lazy(saved):
         (b"<PubmedArticleSet>\n<PubmedArticle>", "line 2: the XML is cut short"),
         (b"<PubmedArticleSet>" + b"<a>" * 5000, "depth"),
         (b"123\n456\n", "--pmid"),
-        (b"%0 Journal Article\n%T Gout\n", "EndNote"),
-        (b"<1>\nTitle\n  Gout\n", "Ovid"),
         (b"1: Gout Study Group. Gout. J Test. 2020;1:2. PMID: 12.\n", "Summary"),
         (zipped({"a": LINE})[:30], "archive is cut short"),
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "kind of document"),

@@ -144,8 +144,7 @@ def test_own_columns_are_kept_and_never_overwritten(parse, written, format):
         "D006801; D009203",
         "0.980; 0.750",
     ]
-    header = cells(written(parse(once), format), format)[0]
-    assert header[7::4] == ["meshmark_headings", "meshmark_headings_2"]
+    assert cells(written(parse(once), format), format) == cells(once, format)
 
 
 def test_tables_with_different_columns_are_aligned(parse, written):

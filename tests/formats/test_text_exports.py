@@ -144,7 +144,7 @@ def test_cut_short(parse, kind):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (RIS.replace("TY  - JOUR\nT1", "T1"), "line 18: a field stands outside"),
+        ("TI  - Acne\n\nTY  - JOUR\nTI  - Gout\nER  - \n", "line 1: a field stands outside"),
         (MEDLINE.replace("PMID- 12\n", ""), "line 2: a record has two titles"),
     ],
 )

@@ -184,13 +184,24 @@ def test_articles_past_the_limit_fail_the_review(desk, store, monkeypatch):
     assert "split the file" in review.error
 
 
-def test_headings_are_not_exported_onto_another_article(store):
+def test_headings_are_not_exported_onto_another_article(store, caplog):
     review = store.create("search.nbib", 2024, io.BytesIO(MEDLINE))
     store.append(review, 0, [Indexed(Article(id="12", title="Aspirin"), "title-only", [])])
     store.mark(review, 0)
-    with pytest.raises(MeshmarkError, match="no longer reads as it did"):
-        exported(store, review, "medline")
+    text = exported(store, review, "medline").decode()
+    assert [line for line in text.splitlines() if line[:2] in ("TI", "AB")] == ["TI  - Aspirin"]
+    assert "no longer reads as it did" in caplog.text
     assert json.loads(exported(store, review, "training"))["id"] == "12"
+
+
+def test_a_review_finds_its_record_where_a_later_release_reads_more_rows(store):
+    table = (
+        b"title,abstract,verdict\nGout,Pain.,no\npmid,title,abstract,verdict\n7,Acne,Spots.,yes\n"
+    )
+    review = store.create("joined.csv", 2024, io.BytesIO(table))
+    store.append(review, 0, [Indexed(Article(id="7", title="Acne", abstract="Spots."), "ok", [])])
+    store.mark(review, 0)
+    assert exported(store, review, "csv").splitlines()[1:] == [b"7,Acne,Spots.,yes,ok,,,"]
 
 
 def test_articles_are_walked_in_either_order(store):

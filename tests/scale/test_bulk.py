@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import shutil
 
@@ -71,9 +72,48 @@ def test_changed_inputs_and_lost_outputs_are_done_again(pubmed_file, trained, tm
     file, output = tmp_path / "in/a.xml.gz", tmp_path / "out/a.xml.gz.jsonl"
     for title in ("Asthma", "Anemia", "Anemia"):
         if output.exists() and title in output.read_text():
-            output.write_text("")
+            output.unlink()
         index_folder([pubmed_file(file, [(1, title)])], output.parent, model=trained)
         assert json.loads(output.read_text())["title"] == title
+
+
+@pytest.mark.parametrize("later_title", ["Asthma", "Anemia"])
+def test_an_edited_output_is_never_replaced(pubmed_file, trained, tmp_path, later_title):
+    file, output = tmp_path / "in/a.xml.gz", tmp_path / "out/a.xml.gz.jsonl"
+    index_folder([pubmed_file(file, [(1, "Asthma")])], output.parent, model=trained)
+    output.write_text(edited := output.read_text().replace('"1"', '"2"'))  # of the same size
+    if later_title != "Asthma":
+        pubmed_file(file, [(1, later_title)])
+    [failure] = index_folder([file], output.parent, model=trained).failures
+    assert "a.xml.gz.jsonl: it is not as meshmark wrote it" in failure
+    assert ("input has changed" in failure) == (later_title != "Asthma")
+    assert output.read_text() == edited
+
+
+def test_a_stale_output_does_not_pass_for_current(pubmed_file, trained, tmp_path, caplog):
+    files, out = tmp_path / "in", tmp_path / "out"
+    broken, emptied, gone = (pubmed_file(files / f"{n}.xml.gz", [(1, "Asthma")]) for n in "abc")
+    index_folder([files], out, model=trained)
+    before = (out / "a.xml.gz.jsonl").read_bytes()
+    broken.write_bytes(broken.read_bytes()[:-20])
+    emptied.write_bytes(b"")
+    gone.unlink()
+    failures = index_folder([files], out, model=trained).failures
+    assert ["its earlier output is now" in failure for failure in failures] == [True, True]
+    assert [path.name for path in out.glob("*.jsonl")] == ["c.xml.gz.jsonl"]
+    assert (out / "a.xml.gz.jsonl.meshmark-stale").read_bytes() == before
+    assert "not among these inputs, such as c.xml.gz.jsonl" in caplog.text
+
+
+def test_a_folder_of_release_0_2_goes_on(pubmed_file, trained, tmp_path):
+    file, out = pubmed_file(tmp_path / "a.xml.gz", [(1, "Asthma")]), tmp_path / "out"
+    index_folder([file], out, model=trained)
+    receipt, output = out / ".meshmark/a.xml.gz.jsonl.json", out / "a.xml.gz.jsonl"
+    stamp = [json.loads(receipt.read_text())["input"], output.stat().st_size]
+    receipt.write_text(json.dumps({"stamp": stamp, "statuses": {"ok": 1}, "deleted": 0}))
+    assert index_folder([file], out, model=trained).earlier == 1
+    os.utime(output, (receipt.stat().st_mtime + 5,) * 2)
+    assert index_folder([file], out, model=trained).failures
 
 
 def test_one_branch_may_be_given_as_a_string(pubmed_file, trained, tmp_path):

@@ -10,7 +10,7 @@ from meshmark import Article, Heading, Indexer, read
 from meshmark.bitmap import Bitmap
 from meshmark.corpus.shards import Shards, Tally
 from meshmark.evidence.cooccurrence import Cooccurrence
-from meshmark.formats.source import Deletion
+from meshmark.formats.input import Deletion
 from meshmark.mesh.nlm import read_mesh
 from meshmark.model.training import train
 from meshmark.progress import silent

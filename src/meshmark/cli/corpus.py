@@ -47,8 +47,10 @@ def build(
     valid_from: Annotated[int | None, _year("Validate on records from this year on.")] = None,
     test_from: Annotated[int | None, _year("Test on records from this year on.")] = None,
     title_column: Annotated[str | None, common.TITLE] = None,
-    abstract_column: Annotated[str | None, common.ABSTRACT] = None,
+    abstract_column: Annotated[list[str] | None, common.ABSTRACT] = None,
+    id_column: Annotated[str | None, common.ID] = None,
     pmid_column: Annotated[str | None, common.PMID] = None,
+    sheet: common.Sheet = None,
     encoding: common.Encoding = None,
     cluster: common.Cluster = None,
 ) -> None:
@@ -63,7 +65,10 @@ def build(
             paths,
             output,
             None if rules == Selection() else rules,
-            columns=common.columns(title=title_column, abstract=abstract_column, pmid=pmid_column),
+            columns=common.columns(
+                title=title_column, abstract=abstract_column, id=id_column, pmid=pmid_column
+            ),
+            sheet=sheet,
             encoding=encoding,
             cluster=cluster,
             progress=progress,
@@ -145,6 +150,8 @@ def sample(
         count = sampling.save_corpus(drawn, output or sys.stdout.buffer)
     short = f", fewer than the {size:,} asked for" if size and count < size else ""
     say(f"Drew {count:,} of {corpus.labelled:,} articles{short}.")
+    if corpus.predicted:
+        say(f"Articles left out for having only meshmark's own headings: {corpus.predicted:,}.")
     if corpus.unlabelled:
         say(f"Articles left out for having no headings: {corpus.unlabelled:,}.")
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from meshmark.article import Article, Indexed, Status, counting
+from meshmark.article import Article, Indexed, ResultCounts, Status
 from meshmark.cli import _common as common
 from meshmark.cli._console import fail_on, progress_bars, say
 from meshmark.cli._startup import import_numba_without_blas
@@ -70,10 +70,10 @@ def command(
         bool, Option("--explain", help="Say why each heading was chosen (table and jsonl).")
     ] = False,
     title_column: Annotated[str | None, common.TITLE] = None,
-    abstract_column: Annotated[str | None, common.ABSTRACT] = None,
+    abstract_column: Annotated[list[str] | None, common.ABSTRACT] = None,
     id_column: Annotated[str | None, common.ID] = None,
     pmid_column: Annotated[str | None, common.PMID] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet to read.")] = None,
+    sheet: common.Sheet = None,
     encoding: common.Encoding = None,
     latest: Annotated[
         bool, Option("--latest", help="Keep each PMID's last record, and drop deleted ones.")
@@ -133,10 +133,10 @@ def command(
     results = Indexer(opening).index_all(articles, **options)
     if output and sys.stderr.isatty():
         results = _with_progress(results)
-    counts: Counter[str] = Counter()
-    formats.write(counting(results, counts), output or sys.stdout.buffer, chosen.name, full=full)
+    counts = ResultCounts()
+    formats.write(counts.count(results), output or sys.stdout.buffer, chosen.name, full=full)
     sys.stdout.flush()
-    _report(counts)
+    _report(counts.statuses, counts.repeats)
 
 
 def _is_folder(output: str, inputs: list[str]) -> bool:
@@ -154,14 +154,15 @@ def _index_folder(paths: list[str], folder: str, **arguments: Any) -> None:
     if done.deleted:
         say(f"The input lists {done.deleted:,} deleted PMIDs; `corpus build` leaves those out.")
     say(f"Files indexed: {done.indexed:,}; done before: {done.earlier:,}.")
-    _report(done.statuses)
+    _report(done.statuses, done.repeats)
     fail_on(done.failures, f"files that could not be indexed: {len(done.failures):,}")
 
 
-def _report(counts: Counter[str]) -> None:
+def _report(counts: Counter[str], repeats: int) -> None:
     statuses = ", ".join(f"{counts[s]:,} {s}" for s in get_args(Status) if counts[s])
     total = counts.total()
-    say(f"{total:,} article{'s' * (total != 1)}" + (f": {statuses}" if total else ""))
+    repeated = f"; {repeats:,} with the repeated PMID of an earlier one" if repeats else ""
+    say(f"{total:,} article{'s' * (total != 1)}" + (f": {statuses}" if total else "") + repeated)
 
 
 def _decoded(argument: str) -> str:

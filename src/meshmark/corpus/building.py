@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,8 +21,8 @@ from meshmark.corpus import staging
 from meshmark.corpus.layout import Manifest, Selection
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.files import atomic_folder
+from meshmark.formats.input import Columns, ReadOptions
 from meshmark.formats.reading import MANIFEST
-from meshmark.formats.source import Options
 from meshmark.jobs.resuming import digest, exclusive, input_files
 from meshmark.jobs.workers import Processes, Task, Workers, workers_at
 from meshmark.progress import Progress, silent
@@ -50,7 +50,8 @@ def build_corpus(
     folder: str | os.PathLike[str],
     selection: Selection | None = None,
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
+    sheet: str | None = None,
     encoding: str | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
@@ -62,7 +63,7 @@ def build_corpus(
     folder = Path(folder).resolve()
     files = input_files(paths, folder)
     manifest = _opened(folder, selection)
-    options = Options(False, columns or {}, None, encoding)
+    options = ReadOptions(False, columns or {}, sheet, encoding)
     work = folder.with_name(f"{folder.name}.meshmark-checkpoints")
     with workers_at(cluster) as remote:
         workers = remote or Processes()
@@ -80,7 +81,7 @@ def build_corpus(
             _run(workers, tasks, work, "Converting files", progress)
             left_out: Counter[str] = Counter()
             if new:
-                sources = [{"name": str(given.path), "digest": given.digest} for given in new]
+                sources = [{"name": _recorded(given.path), "digest": given.digest} for given in new]
                 manifest = replace(manifest, sources=manifest.sources + sources)
                 manifest = _commit(folder, manifest, staged, left_out, workers, work, progress)
     shutil.rmtree(work, ignore_errors=True)
@@ -119,7 +120,7 @@ def _new_inputs(
         progress("Looking for new files", done, len(files))
         if found.digest in known:
             continue
-        if str(path) in names:
+        if _recorded(path) in names:
             raise InputError(path, "it has changed since it was added; build a new corpus")
         if "" < _nlm_name(path) < newest:
             problem = f"it would undo the later {newest}; build a corpus with NLM's files in order"
@@ -128,6 +129,11 @@ def _new_inputs(
         known.add(found.digest)
         new.append(found)
     return new
+
+
+def _recorded(path: Path) -> str:
+    """A path as JSON can hold it, though its name be in an older encoding."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _nlm_name(path: str | Path) -> str:
@@ -188,7 +194,8 @@ def _survivors(
                 yield place / f"{chunk}-{number}.parquet", name.as_posix(), keep
     for old in manifest.files:
         try:
-            pmids = pq.read_table(folder / old, columns=["pmid"])["pmid"].to_pylist()
+            with (folder / old).open("rb") as stream:
+                pmids = pq.ParquetFile(stream).read(["pmid"])["pmid"].to_pylist()
         except (pa.ArrowException, OSError) as error:
             raise InputError(folder / old, f"the Parquet file is damaged ({error})") from None
         numbers = pmid_numbers(pmids)

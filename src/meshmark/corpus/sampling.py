@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from meshmark.article import Article, Indexed, Status
+from meshmark.article import ONLY_PREDICTIONS, Article, Indexed, Status
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats import read, write
 from meshmark.mesh import Vocabulary
@@ -26,18 +26,22 @@ class Labelled:
 
     def __init__(self, paths: Iterable[str | Path]) -> None:
         self.paths = list(paths)
-        self.labelled = self.unlabelled = 0
+        self.labelled = self.unlabelled = self.predicted = 0
 
     def __iter__(self) -> Iterator[Article]:
-        self.labelled = self.unlabelled = 0
+        self.labelled = self.unlabelled = self.predicted = 0
         for article in read(*self.paths, keep_records=False):
-            if article.headings:
+            if article.indexing:
                 self.labelled += 1
-                yield article
+                yield article.without_predictions()
+            elif article.has_only_predictions:
+                self.predicted += 1
             else:
                 self.unlabelled += 1
         if not self.labelled:
-            raise MeshmarkError(f"none of the {self.unlabelled:,} articles has MeSH headings")
+            ours = f"; there are {self.predicted:,} {ONLY_PREDICTIONS}" if self.predicted else ""
+            total = self.unlabelled + self.predicted
+            raise MeshmarkError(f"none of the {total:,} articles has MeSH headings{ours}")
 
     def require_two_passes(self) -> None:
         for path in self.paths:

@@ -15,11 +15,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from meshmark.article import Article
+from meshmark.article import ONLY_PREDICTIONS, Article
 from meshmark.bitmap import Bitmap, pmid_numbers
 from meshmark.errors import MeshmarkError
 from meshmark.formats import parquet
-from meshmark.formats.source import Deletion
+from meshmark.formats.input import Deletion
 from meshmark.mesh import Vocabulary
 from meshmark.progress import Progress
 from meshmark.sparse import Rows
@@ -28,9 +28,10 @@ from meshmark.store import read_checkpoint, write_checkpoint
 _BUCKETS = 1024  # so there are at most this many shards
 _PART = 32_768  # articles
 _PART_CHARACTERS = 96 << 20
-_USABLE, _UNLABELLED, _NO_TEXT, _VALIDATION, _DELETION = range(5)
+_USABLE, _UNLABELLED, _NO_TEXT, _VALIDATION, _DELETION, _PREDICTED = range(6)
 _REASONS = {
     _UNLABELLED: "without known headings",
+    _PREDICTED: ONLY_PREDICTIONS,
     _NO_TEXT: "without text",
     _VALIDATION: "also among the validation articles",
 }
@@ -85,6 +86,8 @@ class Shards:
         if not usable and not tally.skipped[_REASONS[_VALIDATION]]:
             unknown = ", ".join(repr(name) for name, _ in tally.unknown.most_common(3))
             cause = f" that the vocabulary knows (it lacks {unknown})" if unknown else ""
+            if predicted := tally.skipped[ONLY_PREDICTIONS]:
+                cause += f"; there are {predicted:,} {ONLY_PREDICTIONS}"
             raise MeshmarkError(
                 f"none of the {total:,} {what} articles has text and MeSH headings{cause}"
             )
@@ -163,6 +166,9 @@ class _Writer:
             self.flush()
 
     def _keep(self, article: Article) -> int:
+        if article.has_only_predictions:
+            return _PREDICTED
+        article = article.without_predictions()
         vocabulary, known, numbers = self._vocabulary, [], set()
         for heading in article.headings:
             number = vocabulary.resolve(heading)

@@ -11,13 +11,13 @@ import numpy as np
 import orjson
 import pyarrow.parquet as pq
 
-from meshmark.article import Article
+from meshmark.article import ONLY_PREDICTIONS, Article
 from meshmark.bitmap import pmid_numbers
 from meshmark.corpus.layout import Selection
 from meshmark.files import atomic_file
 from meshmark.formats import parquet
+from meshmark.formats.input import Deletion, ReadOptions
 from meshmark.formats.reading import Items, read_one
-from meshmark.formats.source import Deletion, Options
 from meshmark.store import read_checkpoint, write_checkpoint
 
 REJECTED, DELETION = -1, -2  # in place of the number of a record's split
@@ -25,7 +25,7 @@ RECEIPT = "done.json"
 _RECORDS, _CHARACTERS = 32_000, 64 << 20  # in one Parquet file; NLM's files have 30,000
 
 
-def convert(path: Path, named: bool, options: Options, selection: Selection, to: Path) -> None:
+def convert(path: Path, named: bool, options: ReadOptions, selection: Selection, to: Path) -> None:
     """Write a file's records in chunks, each with the PMID and the fate of every record in it.
 
     A record that the selection rejects still replaces its earlier versions, as a deletion does.
@@ -47,7 +47,7 @@ def convert(path: Path, named: bool, options: Options, selection: Selection, to:
                 fates.append(REJECTED)
             else:
                 fates.append(selection.splits.index(_split(item, selection)))
-                members[fates[-1]].append(item)
+                members[fates[-1]].append(item.without_predictions())
         for split, articles in enumerate(members):
             if articles:
                 with atomic_file(to / f"{chunks}-{split}.parquet") as stream:
@@ -67,8 +67,9 @@ def prune(source: Path, mask: Path | None, target: Path) -> None:
         except OSError:  # not every file system has links
             shutil.copyfile(source, target)
         return
-    with atomic_file(target) as stream, pq.ParquetFile(source) as file:
-        parquet.write_table(file.read().filter(read_checkpoint(mask)["keep"]), stream)
+    with atomic_file(target) as stream, source.open("rb") as file:
+        table = pq.ParquetFile(file).read()
+        parquet.write_table(table.filter(read_checkpoint(mask)["keep"]), stream)
 
 
 def _chunks(items: Items) -> Iterator[list[Article | Deletion]]:
@@ -85,7 +86,9 @@ def _chunks(items: Items) -> Iterator[list[Article | Deletion]]:
 
 
 def _rejection(article: Article, selection: Selection) -> str:
-    if selection.labelled and not article.headings:
+    if (selection.labelled or selection.methods) and article.has_only_predictions:
+        return ONLY_PREDICTIONS
+    if selection.labelled and not article.indexing:
         return "without headings"
     if selection.methods and (article.method or "manual") not in selection.methods:
         return "indexed by another method"

@@ -29,13 +29,13 @@ class Statistics:
     journals: Counter[str] = field(default_factory=Counter)
 
     def add(self, article: Article) -> None:
-        labels, unknown = label_matrix([article.headings], self.vocabulary)
+        labels, unknown = label_matrix([article.indexing], self.vocabulary)
         self.unknown.update(unknown)
         self.headings.update(labels.columns.tolist())
         self.lengths[len(labels.columns)] += 1
         self.with_abstract += bool(article.abstract)
         self.abstract_words += len(article.abstract.split())
-        self.with_details += any(heading.major is not None for heading in article.headings)
+        self.with_details += any(heading.major is not None for heading in article.indexing)
         if article.year:
             self.years[article.year] += 1
         if article.journal:

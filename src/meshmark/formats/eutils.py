@@ -14,7 +14,7 @@ from meshmark.article import Article
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.files import open_bytes, peek
 from meshmark.formats import fields, recognise
-from meshmark.formats.source import HEAD, Options, Source, log
+from meshmark.formats.input import HEAD, InputFile, NotArticles, ReadOptions, log
 
 if TYPE_CHECKING:
     import httpx
@@ -24,6 +24,7 @@ EUTILS = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 _BATCH = 200
 _ATTEMPTS = 4
 _LONGEST_WAIT = 60.0  # seconds
+_PASSING = re.compile(r"try (?:it )?again|temporar|time[d -]*out|proxy_stream|backend failed", re.I)
 _SEPARATORS = re.compile(r"[\s,;\"]+")
 
 
@@ -52,7 +53,10 @@ def listed_pmids(items: Iterable[str]) -> list[str]:
         text, name = item, "--pmid"
         if not re.fullmatch(r"[\d\s,;]+", item) and Path(item).exists():
             with open_bytes(Path(item)) as stream:
-                text, name = "".join(Source(item, *peek(stream, HEAD), Options()).chunks()), item
+                text, name = (
+                    "".join(InputFile(item, *peek(stream, HEAD), ReadOptions()).chunks()),
+                    item,
+                )
         words = _SEPARATORS.split(re.sub(r"(?i)\bpmids?:?", " ", text))
         for word in filter(None, words):
             if not fields.pmid(word):
@@ -92,17 +96,17 @@ def fetch(
     with httpx.Client(timeout=60) as client:
         for start in range(0, len(wanted), _BATCH):
             batch = wanted[start : start + _BATCH]
-            reply = _request(client, url, form | {"id": ",".join(dict.fromkeys(batch))})
-            source = Source(
-                f"the reply of {url}", reply[:HEAD], io.BytesIO(reply), Options(keep_records)
-            )
-            found = {a.pmid: a for a in recognise.xml(source) if isinstance(a, Article)}
+            ids = ",".join(dict.fromkeys(batch))
+            found = _request(client, url, form | {"id": ids}, keep_records)
             if missing := [pmid for pmid in batch if pmid not in found]:
                 log.warning(f"PubMed has no record for {', '.join(missing)}")
             yield from (replace(found.get(pmid) or Article(pmid=pmid), id=pmid) for pmid in batch)
 
 
-def _request(client: "httpx.Client", url: str, form: dict[str, str]) -> bytes:
+def _request(
+    client: "httpx.Client", url: str, form: dict[str, str], keep_records: bool
+) -> dict[str, Article]:
+    """The articles by PMID. A passing outage can come with any status, and is waited out."""
     import httpx
 
     wait = 0.0
@@ -118,12 +122,22 @@ def _request(client: "httpx.Client", url: str, form: dict[str, str]) -> bytes:
             continue
         refusal = re.search(rb"<ERROR>([^<]*)", reply.content[:2000])
         if reply.is_success and not refusal:
-            return reply.content
+            content = reply.content
+            file = InputFile(
+                "the reply", content[:HEAD], io.BytesIO(content), ReadOptions(keep_records)
+            )
+            try:
+                return {a.pmid: a for a in recognise.xml(file) if isinstance(a, Article)}
+            except NotArticles as error:
+                raise MeshmarkError(f"could not fetch from {url}: {error}") from None
+            except InputError as error:
+                problem = str(error) if content.strip() else "the reply is empty"
+                continue
         detail = refusal[1].decode(errors="replace") if refusal else reply.text
         if "api_key" in form:  # NCBI's refusals repeat it
             detail = detail.replace(form["api_key"], "***")
         problem = f"HTTP {reply.status_code} {fields.printable(detail[:200])}".strip()
-        if reply.status_code != 429 and not reply.is_server_error:
+        if not (reply.status_code == 429 or reply.is_server_error or _PASSING.search(detail)):
             break
         if (asked := reply.headers.get("Retry-After", "")).isdecimal():
             wait = min(float(asked), _LONGEST_WAIT)

@@ -1,22 +1,23 @@
 """Values that many formats write in the same ways."""
 
+import html
 import re
-from collections.abc import Iterable
-from sys import intern
 
-from meshmark.article import Heading
-
-# How output says that headings are ours: a note on the record, and a tag on each heading that
-# stands beside earlier indexing.
-NOTE = "MeSH headings assigned by meshmark, not by NLM"
-TAG = "[meshmark]"
-
-_YEAR = re.compile(r"(?<!\d)(?:1[6-9]|20)\d\d(?=\d{4}$|\D|$)")
-_DOI = re.compile(r"10\.\d{4,9}/\S+")
-_PMID = re.compile(r"(?:(?:pmid|pubmed|medline)\W*)?([1-9][0-9]{0,8})(?:\.0+)?", re.I)
-_DESCRIPTOR_ID = re.compile(r"D\d{6}(?:\d{3})?")
-
+# Angle brackets are part of some DOIs. Punctuation after one is the sentence's.
+_DOI = re.compile(r"10\.\d{4,9}/\S*[^\s.,;\"']")
+_PMID = re.compile(
+    r"(?:(?:pmid|pubmed|medline)\W*|\S*?(?:pubmed\.ncbi\.nlm\.nih\.gov|/pubmed|/pmid)[/:])?"
+    r"([1-9][0-9]{0,8})(?:\.0+|/| ?\[.*\]|\s+PMCID:.*)?",
+    re.I | re.S,
+)
+_GROUPED = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_SECTION_LABEL = re.compile(r"<(?:jats:title|title|h\d)>\s*([^<]*?)[:.\s]*</[\w:]+>")
+_BLOCK_TAG = re.compile(r"</?(?:jats:)?(?:p|sec|br|div|li|ul|ol|list|list-item)\b[^<>]*>")
+_INLINE_TAG = re.compile(
+    r"</?(?:(?:jats|mml|ns\d):[\w-]+|i|b|u|a|em|strong|su[bp]|scp?|span|italic|bold)"
+    r"(?: [\w:-]+=[^<>]*)? ?/?>"
+)
 
 
 def printable(text: str) -> str:
@@ -29,35 +30,28 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def year(text: str) -> int | None:
-    """The first year in a date such as `1998 Dec-1999 Jan`."""
-    return int(found[0]) if (found := _YEAR.search(text)) else None
-
-
 def doi(text: str) -> str:
+    """The DOI in a text or a link, or nothing."""
     return found[0] if (found := _DOI.search(text)) else ""
 
 
 def pmid(text: str) -> str:
-    """The PMID that `text` is, also as spreadsheets write it (`123.0`), or nothing."""
-    return found[1] if (found := _PMID.fullmatch(text.strip())) else ""
+    """The PMID that `text` is, also as a link or as spreadsheets write it, or nothing."""
+    if text.isdecimal() and text.isascii() and len(text) < 10 and text[0] != "0":
+        return text
+    return found[1] if (found := _PMID.fullmatch(ungrouped(text.strip()))) else ""
 
 
-def bare_heading(text: str) -> Heading:
-    """A descriptor given by its id or by its name."""
-    text = intern(text)  # a training set repeats each name many times
-    return Heading(text, "") if _DESCRIPTOR_ID.fullmatch(text) else Heading("", text)
+def ungrouped(text: str) -> str:
+    """A number without the separators of thousands that a spreadsheet gave it."""
+    if text.isdigit() or not _GROUPED.fullmatch(text):
+        return text
+    return re.sub(r"\D", "", text)
 
 
-def medline_heading(text: str) -> Heading:
-    """Parse `*Stroke/therapy` or `Stroke/*therapy`; both are major topics."""
-    name, *qualifiers = (part.strip() for part in text.replace("*", "").split("/"))
-    ui, name, *_ = bare_heading(name)
-    return Heading(ui, name, 1.0, "*" in text, tuple(filter(None, qualifiers)))
-
-
-def listed_headings(texts: Iterable[str]) -> tuple[Heading, ...]:
-    """Headings from a list that may hold bare names, which say nothing about major topics."""
-    texts = [text for text in map(squeeze, texts) if text]
-    marked = any("*" in text or "/" in text for text in texts)
-    return tuple(map(medline_heading if marked else bare_heading, texts))
+def without_markup(text: str) -> str:
+    """Plain text for HTML or JATS, with section labels as MEDLINE prints them."""
+    if "<" not in text and "&" not in text:
+        return text
+    text = _SECTION_LABEL.sub(lambda m: " " if m[1].lower() == "abstract" else f" {m[1]}: ", text)
+    return squeeze(html.unescape(_INLINE_TAG.sub("", _BLOCK_TAG.sub(" ", text))))

@@ -1,21 +1,38 @@
 """JATS XML from PubMed Central: one article or a set. Only the front matter is read."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lxml import etree
 
-from meshmark.article import Article
-from meshmark.formats import fields
-from meshmark.formats.source import Source
-from meshmark.xmlstream import elements, text_of
+from meshmark.article import Article, year_in
+from meshmark.formats import fields, sources
+from meshmark.formats.citation import Citation
+from meshmark.formats.input import InputFile
+from meshmark.formats.language import first_english
+from meshmark.formats.mapping import field_map
+from meshmark.formats.xml_records import as_value
+from meshmark.xmlstream import SAFE, elements, text_of
 
 
-def read(source: Source) -> Iterator[Article]:
-    for article in elements(source.stream, source.name, "{*}article"):
+class Record(NamedTuple):
+    xml: bytes
+
+    def citation(self) -> Citation:
+        values = as_value(etree.fromstring(self.xml, etree.XMLParser(huge_tree=True, **SAFE)))
+        values = values if isinstance(values, dict) else {}
+        return field_map(tuple(values), (), sources.JATS).citation(values)
+
+
+def read(file: InputFile) -> Iterator[Article]:
+    for article in elements(file.stream, file.name, "{*}article"):
         front = article.find("{*}front")  # not those of appended reviews and replies
         if front is None:
-            raise source.error("an <article> has no <front>, so it is not JATS", article.sourceline)  # type: ignore[arg-type]
-        yield _article(front)
+            raise file.error("an <article> has no <front>, so it is not JATS", article.sourceline)  # type: ignore[arg-type]
+        found = _article(front)
+        if file.options.keep_records:
+            found.record = Record(etree.tostring(front, with_tail=False))
+        yield found
 
 
 def _article(front: etree._Element) -> Article:
@@ -36,14 +53,18 @@ def _article(front: etree._Element) -> Article:
     years = select("article-meta/pub-date/year")
     # Graphical abstracts, teasers and lay summaries have a type; the main one usually has none.
     abstracts = sorted(select("article-meta/abstract"), key=lambda e: "abstract-type" in e.attrib)
+    title = ": ".join(filter(None, map(text_of, titles)))
+    translated = [text_of(title) for title in front.iter("{*}trans-title")]
+    abstracts[1:] = [e for e in abstracts[1:] if "abstract-type" not in e.attrib]
+    abstracts += front.iter("{*}trans-abstract")
     return Article(
         id=f"PMC{pmcid}" if pmcid.isdigit() else pmcid,
         pmid=fields.pmid(ids.get("pmid", "")),
         doi=fields.doi(ids.get("doi", "")),
-        title=": ".join(filter(None, map(text_of, titles))),
-        abstract=_abstract(abstracts[0]) if abstracts else "",
+        title=first_english(list(filter(None, [title, *translated]))),
+        abstract=first_english(list(map(_abstract, abstracts))),
         journal=text_of(journals[0]) if journals else "",
-        year=fields.year(text_of(years[0])) if years else None,
+        year=year_in(text_of(years[0])) if years else None,
     )
 
 

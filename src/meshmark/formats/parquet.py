@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from meshmark.article import Article, Heading
-from meshmark.formats import jsonl
-from meshmark.formats.source import Source
+from meshmark.formats import json_input
+from meshmark.formats.input import InputFile
 from meshmark.sparse import offsets
 
 FORMAT = 1
@@ -84,27 +84,27 @@ def write_table(table: pa.Table, stream: IO[bytes]) -> None:
     pq.write_table(table, stream, compression="zstd", row_group_size=4 * _BATCH)
 
 
-def read(source: Source) -> Iterator[Article]:
+def read(file: InputFile) -> Iterator[Article]:
     with TemporaryFile() as copy:  # its index is at its end
-        shutil.copyfileobj(source.stream, copy)
+        shutil.copyfileobj(file.stream, copy)
         try:
-            yield from _read(source, pq.ParquetFile(copy))
+            yield from _read(file, pq.ParquetFile(copy))
         except (pa.ArrowException, OSError) as error:
-            raise source.error(f"the Parquet file is cut short or damaged ({error})") from None
+            raise file.error(f"the Parquet file is cut short or damaged ({error})") from None
 
 
-def _read(source: Source, file: pq.ParquetFile) -> Iterator[Article]:
-    schema = file.schema_arrow
+def _read(file: InputFile, table: pq.ParquetFile) -> Iterator[Article]:
+    schema = table.schema_arrow
     version = (schema.metadata or {}).get(_VERSION_KEY, b"")
     if version.isdigit() and int(version) > FORMAT:
-        raise source.error(f"this is a corpus of format {int(version)}: upgrade meshmark")
-    batches = file.iter_batches(_BATCH, use_threads=False)
+        raise file.error(f"this is a corpus of format {int(version)}: upgrade meshmark")
+    batches = table.iter_batches(_BATCH, use_threads=False)
     # Another tool may have kept the mark while it changed the table.
-    own = version and schema.equals(SCHEMA) and not source.options.columns
+    own = version and schema.equals(SCHEMA) and not file.options.columns
     row = 1
     for batch in batches:
         if own and not any(batch[name].null_count for name in (*_TEXTS, "headings")):
             yield from to_articles(batch)
         else:
-            yield from jsonl.from_records(source, enumerate(batch.to_pylist(), row), "row")
+            yield from json_input.from_records(file, enumerate(batch.to_pylist(), row), "row")
         row += len(batch)

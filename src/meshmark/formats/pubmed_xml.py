@@ -6,26 +6,42 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from meshmark.article import Article, Heading
-from meshmark.formats import fields
-from meshmark.formats.source import Deletion, Source
-from meshmark.xmlstream import elements, text_of
+from meshmark.article import Article, Heading, year_in
+from meshmark.formats import marks, sources
+from meshmark.formats.citation import Citation
+from meshmark.formats.input import Deletion, InputFile
+from meshmark.formats.mapping import field_map
+from meshmark.formats.xml_records import as_value
+from meshmark.xmlstream import SAFE, elements, text_of
 
 Element = etree._Element
+
+_PARSER = etree.XMLParser(huge_tree=True, **SAFE)
+_UNCITED = (
+    "Abstract AffiliationInfo Identifier GrantList MeshHeadingList ChemicalList InvestigatorList"
+    " CommentsCorrectionsList ReferenceList Sections"
+).split()
 
 
 class Record(NamedTuple):
     xml: str  # far smaller than the parsed tree
 
+    def citation(self) -> Citation:
+        text, has_more, _ = self.xml.partition("<PubmedData>")  # mostly references
+        record = etree.fromstring(text + "</PubmedArticle>" * bool(has_more), _PARSER)
+        etree.strip_elements(record, *_UNCITED)
+        values = as_value(record[0]) if len(record) and len(record[0]) else {}
+        return field_map(tuple(values), (), sources.PUBMED_XML).citation(values)
 
-def read(source: Source) -> Iterator[Article | Deletion]:
+
+def read(file: InputFile) -> Iterator[Article | Deletion]:
     tags = "PubmedArticle", "PubmedBookArticle", "DeleteCitation", "DeleteDocument"
-    for element in elements(source.stream, source.name, *tags):
+    for element in elements(file.stream, file.name, *tags):
         if element.tag.startswith("Delete"):
             yield Deletion([text_of(pmid) for pmid in element.iterchildren("PMID")])
             continue
         article = _article(element)
-        if source.options.keep_records:
+        if file.options.keep_records:
             article.record = Record(etree.tostring(element, encoding="unicode", with_tail=False))
         yield article
 
@@ -38,6 +54,7 @@ _PARTS = etree.XPath(
     " | *[1]/Article/Journal/Title | *[1]/Article/Journal/JournalIssue/PubDate/*[1]"
     " | *[1]/OtherAbstract[not(@Language) or @Language='eng'][1]"
     " | *[1]/Article/ELocationID[@EIdType='doi'] | */ArticleIdList/ArticleId[@IdType='doi']"
+    " | *[1]/GeneralNote | *[1]/KeywordList[last()]"
     " | BookDocument/ArticleTitle | BookDocument/Abstract"
     " | BookDocument/Book/BookTitle | BookDocument/Book/PubDate/*[1]",
     regexp=False,
@@ -53,16 +70,26 @@ def _article(record: Element) -> Article:
                 return text
         return ""
 
-    return Article(
+    article = Article(
         pmid=first("PMID"),
         doi=first("ArticleId", "ELocationID"),
         title=first("ArticleTitle", "VernacularTitle", "BookTitle"),
         abstract=_abstract(parts.get("Abstract")) or _abstract(parts.get("OtherAbstract")),
         journal=first("MedlineTA", "Title", "BookTitle"),
         method=intern(record[0].get("IndexingMethod", "").lower()) if len(record) else "",
-        year=fields.year(first("Year", "MedlineDate")),
+        year=year_in(first("Year", "MedlineDate")),
         headings=_headings(parts["MeshHeadingList"]) if "MeshHeadingList" in parts else (),
     )
+    if "GeneralNote" in parts or _is_marked(parts.get("KeywordList")):
+        notes, keywords = (
+            list(map(text_of, record.iter(tag))) for tag in ("GeneralNote", "Keyword")
+        )
+        marks.sort_out(article, notes, keywords)
+    return article
+
+
+def _is_marked(keywords: Element | None) -> bool:
+    return keywords is not None and len(keywords) > 0 and marks.TAG in (keywords[0].text or "")
 
 
 def _abstract(abstract: Element | None) -> str:

@@ -5,12 +5,13 @@ That is safe because lxml wrote the text: it has no comments or CDATA, so each "
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import IO
 
 from meshmark.article import Article, Heading, Indexed
-from meshmark.formats import fields
+from meshmark.formats import fields, marks
+from meshmark.formats.citation import Citation, as_person, citation_of
 from meshmark.formats.pubmed_xml import Record
 from meshmark.formats.qualifiers import QUALIFIER_IDS
 
@@ -29,6 +30,10 @@ _AFTER_BOOK_KEYWORDS = re.compile(
     r"<(?:ContributionDate|DateRevised|GrantList|ItemList|ReferenceList|/BookDocument)\b"
 )
 _EMPTY_LIST = re.compile(r"<MeshHeadingList(?:/>|>\s*</MeshHeadingList>)")
+_HEADING_LIST = re.compile(r"<MeshHeadingList>.*?</MeshHeadingList>", re.S)
+_MARKABLE = re.compile(r"<(Keyword|GeneralNote)(?: [^>]*)?>([^<]*)</\1>")
+_EMPTY_KEYWORDS = re.compile(r'<KeywordList Owner="NOTNLM">\s*</KeywordList>')
+_JOURNAL_ARTICLE = "Journal Article", "D016428"
 _CITATION = re.compile(
     r'<MedlineCitation((?: (?!IndexingMethod=)[^=>]+="[^"]*")*)(?: IndexingMethod="[^"]*")?'
 )
@@ -38,8 +43,8 @@ def write(results: Iterable[Indexed], stream: IO[bytes]) -> None:
     stream.write(_OPENING)
     for result in results:
         kept = result.article.record
-        xml = kept.xml if isinstance(kept, Record) else _new(result.article)
-        stream.write(f"{_with(xml, result.headings) if result.headings else xml}\n".encode())
+        xml = _cleared(kept.xml, result) if isinstance(kept, Record) else _new(result.article)
+        stream.write(f"{_with(xml, result) if result.headings else xml}\n".encode())
     stream.write(b"</PubmedArticleSet>\n")
 
 
@@ -48,34 +53,103 @@ def _element(tag: str, text: str, **attributes: str) -> str:
     return f"<{tag}{listed}>{escape(fields.printable(text), quote=False)}</{tag}>"
 
 
+def _optional(tag: str, text: str, **attributes: str) -> str:
+    return text and _element(tag, text, **attributes)
+
+
+def _group(tag: str, parts: Iterable[str], attributes: str = "") -> str:
+    inside = "".join(parts)
+    return inside and f"<{tag}{attributes}>{inside}</{tag}>"
+
+
 def _new(article: Article) -> str:
-    doi = article.doi and _element("ELocationID", article.doi, EIdType="doi")
-    abstract = (
-        article.abstract and f"<Abstract>{_element('AbstractText', article.abstract)}</Abstract>"
-    )
-    return (
-        '<PubmedArticle><MedlineCitation Status="Publisher" Owner="NOTNLM">'
-        f'{_element("PMID", article.pmid, Version="1")}<Article PubModel="Print"><Journal>'
-        f'<JournalIssue CitedMedium="Print"><PubDate><Year>{article.year or ""}</Year></PubDate>'
-        f"</JournalIssue>{_element('Title', article.journal)}</Journal>"
-        f"{_element('ArticleTitle', article.title)}{doi}{abstract}</Article>"
-        "</MedlineCitation></PubmedArticle>"
-    )
+    """A record with every element that NLM's DTD requires, if need be an empty one."""
+    cited = citation_of(article)
+    doi = _optional("ELocationID", article.doi, EIdType="doi")
+    pages = _element("MedlinePgn", cited.pages) if cited.pages or not doi else ""
+    name, ui = _JOURNAL_ARTICLE
+    types = (_element("PublicationType", t, UI=ui * (t == name)) for t in cited.types or [name])
+    keywords = (_element("Keyword", keyword, MajorTopicYN="N") for keyword in cited.keywords)
+    has_own_id = article.id not in ("", article.pmid, article.doi)
+    parts = [
+        '<PubmedArticle><MedlineCitation Status="Publisher" Owner="NOTNLM">',
+        _element("PMID", article.pmid, Version="1"),
+        '<Article PubModel="Print">',
+        _journal(article, cited),
+        _element("ArticleTitle", article.title),
+        _group("Pagination", pages),
+        doi,
+        _group("Abstract", _optional("AbstractText", article.abstract)),
+        _group("AuthorList", map(_author, cited.authors)),
+        _element("Language", cited.language or "und"),
+        _group("PublicationTypeList", types),
+        "</Article>",
+        _group("MedlineJournalInfo", _element("MedlineTA", article.journal)),
+        _heading_list(article.indexing),
+        _group("KeywordList", keywords, ' Owner="NOTNLM"'),
+        _optional("GeneralNote", marks.ID_NOTE + article.id if has_own_id else ""),
+        "</MedlineCitation></PubmedArticle>",
+    ]
+    xml = "".join(parts)
+    return _with_method(xml, article.method.capitalize()) if article.indexing else xml
 
 
-def _with(xml: str, headings: list[Heading]) -> str:
+def _journal(article: Article, cited: Citation) -> str:
+    date = _element("Year", str(article.year)) if article.year else "<MedlineDate/>"
+    issue = (
+        _optional("Volume", cited.volume),
+        _optional("Issue", cited.issue),
+        _group("PubDate", date),
+    )
+    parts = [
+        _optional("ISSN", cited.issn, IssnType="Print"),
+        _group("JournalIssue", issue, ' CitedMedium="Print"'),
+        _optional("Title", cited.journal or article.journal),
+    ]
+    return _group("Journal", parts)
+
+
+def _author(author: str) -> str:
+    if not (person := as_person(author)):
+        return _group("Author", _element("CollectiveName", author))
+    given = _optional("ForeName", person.given), _optional("Initials", person.initials)
+    return _group("Author", [_element("LastName", person.family), *given])
+
+
+def _cleared(xml: str, result: Indexed) -> str:
+    """The record less the headings of an earlier run that this result replaces."""
+    if "meshmark" not in xml:
+        return xml
+    replaced = marks.replaced_by(result)
+    if any(f">{note}</GeneralNote>" in xml for note in replaced):
+        xml = _with_method(_HEADING_LIST.sub("", xml), "")
+    xml = _MARKABLE.sub(lambda found: "" if found[2].endswith(replaced) else found[0], xml)
+    return _EMPTY_KEYWORDS.sub("", xml)
+
+
+def _with(xml: str, result: Indexed) -> str:
     # The DTD allows an article one MeshHeadingList, and a book none.
     if "</BookDocument>" in xml:
-        return _insert(xml, _keyword_list(headings), _AFTER_BOOK_KEYWORDS)
+        return _insert(xml, _keyword_list(result), _AFTER_BOOK_KEYWORDS)
     xml = _EMPTY_LIST.sub("", xml)
     if "<MeshHeadingList" in xml:
-        return _insert(xml, _keyword_list(headings), _AFTER_KEYWORDS)
-    listed = "".join(f"<MeshHeading>{_heading(heading)}</MeshHeading>" for heading in headings)
-    xml = _insert(xml, f"<MeshHeadingList>{listed}</MeshHeadingList>", _AFTER_HEADINGS)
-    note = _element("GeneralNote", fields.NOTE)
+        return _insert(xml, _keyword_list(result), _AFTER_KEYWORDS)
+    xml = _insert(xml, _heading_list(result.headings), _AFTER_HEADINGS)
+    note = _element("GeneralNote", marks.note_for(result))
     xml = xml.replace("</MedlineCitation>", f"{note}</MedlineCitation>", 1)
-    # Without this attribute, a record claims to have been indexed by people.
-    return _CITATION.sub(r'<MedlineCitation\1 IndexingMethod="Automated"', xml, count=1)
+    return _with_method(xml, "" if result.reviewed else "Automated")
+
+
+def _with_method(xml: str, method: str) -> str:
+    """A record without this attribute claims to have been indexed by people."""
+    attribute = f' IndexingMethod="{method}"' if method in ("Automated", "Curated") else ""
+    return _CITATION.sub(rf"<MedlineCitation\1{attribute}", xml, count=1)
+
+
+def _heading_list(headings: Sequence[Heading]) -> str:
+    return _group(
+        "MeshHeadingList", (f"<MeshHeading>{_heading(h)}</MeshHeading>" for h in headings)
+    )
 
 
 def _insert(xml: str, new: str, before: re.Pattern[str]) -> str:
@@ -86,7 +160,7 @@ def _insert(xml: str, new: str, before: re.Pattern[str]) -> str:
 
 def _heading(heading: Heading) -> str:
     descriptor = _element(
-        "DescriptorName", heading.name, UI=heading.ui, MajorTopicYN=_flag(heading)
+        "DescriptorName", heading.name or heading.ui, UI=heading.ui, MajorTopicYN=_flag(heading)
     )
     return descriptor + "".join(
         _element("QualifierName", name, UI=QUALIFIER_IDS.get(name, ""), MajorTopicYN="N")
@@ -94,9 +168,10 @@ def _heading(heading: Heading) -> str:
     )
 
 
-def _keyword_list(headings: list[Heading]) -> str:
-    keywords = (_element("Keyword", f"{h} {fields.TAG}", MajorTopicYN=_flag(h)) for h in headings)
-    return f'<KeywordList Owner="NOTNLM">{"".join(keywords)}</KeywordList>'
+def _keyword_list(result: Indexed) -> str:
+    tag = marks.tag_for(result)
+    keywords = (_element("Keyword", f"{h} {tag}", MajorTopicYN=_flag(h)) for h in result.headings)
+    return _group("KeywordList", keywords, ' Owner="NOTNLM"')
 
 
 def _flag(heading: Heading) -> str:

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tarfile
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 from tempfile import TemporaryFile
@@ -17,9 +17,9 @@ from meshmark.article import Article
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.files import Allowance, open_bytes, peek, unpacked
 from meshmark.formats import excel, recognise
-from meshmark.formats.columns import ROLES
+from meshmark.formats.input import HEAD, Columns, Deletion, InputFile, NotArticles, ReadOptions, log
+from meshmark.formats.mapping import ROLES
 from meshmark.formats.plain import STANDARD_INPUT
-from meshmark.formats.source import HEAD, Deletion, NotArticles, Options, Source, log
 
 _DEEPEST = 3  # archives within archives
 
@@ -30,7 +30,7 @@ Items = Iterator[Article | Deletion]
 
 def read(
     *paths: str | os.PathLike[str],
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     latest: bool = False,
@@ -39,25 +39,26 @@ def read(
 ) -> Iterator[Article]:
     """Stream the articles in files, folders and archives; "-" is standard input.
 
-    `columns` names a table's columns or a JSON file's keys, as in `{"title": "Name"}`.
+    `columns` names a table's columns or a JSON file's keys, as in `{"title": "Name"}`. A name may
+    be a dotted path, and several names for the abstract are joined.
     `latest` keeps only the last record of each PMID and drops deleted ones, as NLM's update
     files require; it reads everything first. `keep_records=False` saves time and memory when the
     articles will not be written back to their own format. `max_bytes` limits the input once
     unpacked, for files that come from strangers.
     """
-    options = Options(keep_records, columns or {}, sheet, encoding)
+    options = ReadOptions(keep_records, columns or {}, sheet, encoding)
     items = read_items(*paths, options=options, max_bytes=max_bytes)
     return _latest(items) if latest else _all(items)
 
 
 def read_items(
     *paths: str | os.PathLike[str],
-    options: Options = Options(keep_records=False),  # noqa: B008
+    options: ReadOptions = ReadOptions(keep_records=False),  # noqa: B008
     max_bytes: int | None = None,
 ) -> Items:
     """As `read`, but with the notices of deletion in their places among the articles."""
-    for role in options.columns.keys() - set(ROLES):
-        raise MeshmarkError(f"{role!r} is not one of the columns {', '.join(ROLES)}")
+    if unknown := options.columns.keys() - set(ROLES):
+        raise MeshmarkError(f"{min(unknown)!r} is not one of the columns {', '.join(ROLES)}")
     try:
         io.TextIOWrapper(io.BytesIO(), options.encoding or "utf-8")
     except LookupError:
@@ -69,7 +70,7 @@ def read_items(
     return (item for path in paths for item in walk.path(path))
 
 
-def read_one(path: Path, options: Options, named: bool) -> Items:
+def read_one(path: Path, options: ReadOptions, named: bool) -> Items:
     """One file of many. Unless it was `named`, one of another kind is skipped with a warning."""
     return _Walk(options, Allowance(None), named).path(path)
 
@@ -121,14 +122,14 @@ def _unreadable(error: OSError) -> None:
 def _is_hidden(name: str) -> bool:
     """Left by a file manager or an open spreadsheet, or a checksum, manifest or checkpoint."""
     litter = re.compile(
-        r"\.(?!\.$)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|.*\.md5"
+        r"\.(?!\.$)|~\$|(?:__MACOSX|Thumbs\.db|desktop\.ini|.*\.md5|.*\.meshmark-stale"
         r"|_meshmark\.json|.*\.meshmark-checkpoints)$"
     )
     return any(map(litter.match, PurePath(name).parts))
 
 
 class _Walk:
-    def __init__(self, options: Options, allowance: Allowance, named: bool = True) -> None:
+    def __init__(self, options: ReadOptions, allowance: Allowance, named: bool = True) -> None:
         self._named = named
         self._options, self._allowance, self._position = options, allowance, 0
 
@@ -154,76 +155,76 @@ class _Walk:
                 yield from self._file(stream, str(file), named=self._named and not is_folder)
 
     def _file(self, stream: IO[bytes], name: str, *, named: bool, depth: int = 0) -> Items:
-        source = Source(
+        file = InputFile(
             name, *peek(self._allowance.watch(stream, name), HEAD), self._options, named
         )
         try:
-            if source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                yield from self._zip(source, depth)
-            elif source.head.startswith((b"ustar\x0000", b"ustar  \0"), 257):
-                yield from self._members(source, _tar_members(source), depth)
-            elif source.head.startswith(b"PAR1\x15"):
-                yield from self._parquet(source)
+            if file.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+                yield from self._zip(file, depth)
+            elif file.head.startswith((b"ustar\x0000", b"ustar  \0"), 257):
+                yield from self._members(file, _tar_members(file), depth)
+            elif file.head.startswith(b"PAR1\x15"):
+                yield from self._parquet(file)
             else:
-                yield from recognise.articles(source)
+                yield from recognise.articles(file)
         except NotArticles as error:
             if named:
                 raise
             log.warning(f"skipped {error}")
 
-    def _parquet(self, source: Source) -> Items:
+    def _parquet(self, file: InputFile) -> Items:
         from meshmark.formats import parquet
 
         if self._allowance.limit is not None:  # a few bytes of it can stand for any amount of text
-            raise NotArticles(source.name, "Parquet is not read here; save it as CSV or JSON Lines")
-        return parquet.read(source)
+            raise NotArticles(file.name, "Parquet is not read here; save it as CSV or JSON Lines")
+        return parquet.read(file)
 
-    def _zip(self, source: Source, depth: int) -> Items:
-        with TemporaryFile() as copy, _damage(source):  # a zip's index is at its end
-            shutil.copyfileobj(source.stream, copy)
+    def _zip(self, file: InputFile, depth: int) -> Items:
+        with TemporaryFile() as copy, _damage(file):  # a zip's index is at its end
+            shutil.copyfileobj(file.stream, copy)
             archive = zipfile.ZipFile(copy)
             names = archive.namelist()
             if "xl/workbook.xml" in names:
-                self._allowance.spend(sum(m.file_size for m in archive.infolist()), source.name)
-                yield from excel.read_xlsx(source, archive)
+                self._allowance.spend(sum(m.file_size for m in archive.infolist()), file.name)
+                yield from excel.read_xlsx(file, archive)
             elif "[Content_Types].xml" in names or "mimetype" in names:
                 problem = "this kind of document is not read; save it as .xlsx, CSV or plain text"
-                raise NotArticles(source.name, problem)
+                raise NotArticles(file.name, problem)
             else:
-                yield from self._members(source, _zip_members(source, archive), depth)
+                yield from self._members(file, _zip_members(file, archive), depth)
 
     def _members(
-        self, source: Source, members: Iterable[tuple[str, IO[bytes]]], depth: int
+        self, file: InputFile, members: Iterable[tuple[str, IO[bytes]]], depth: int
     ) -> Items:
         if depth == _DEEPEST:
-            raise source.error(f"archives are nested more than {_DEEPEST} deep")
-        with _damage(source):
+            raise file.error(f"archives are nested more than {_DEEPEST} deep")
+        with _damage(file):
             for inner, member in members:
                 if not _is_hidden(inner):
-                    name = f"{source.name}/{inner}"
+                    name = f"{file.name}/{inner}"
                     with unpacked(member, name) as stream:
                         yield from self._file(stream, name, named=False, depth=depth + 1)
 
 
-def _zip_members(source: Source, archive: zipfile.ZipFile) -> Iterator[tuple[str, IO[bytes]]]:
+def _zip_members(file: InputFile, archive: zipfile.ZipFile) -> Iterator[tuple[str, IO[bytes]]]:
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         if member.flag_bits & 1:
-            raise source.error("the archive has a password; unpack it first")
+            raise file.error("the archive has a password; unpack it first")
         if not member.is_dir():
             with archive.open(member) as stream:
                 yield member.filename, stream
 
 
-def _tar_members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
-    with tarfile.open(fileobj=source.stream, mode="r|") as archive:
+def _tar_members(file: InputFile) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=file.stream, mode="r|") as archive:
         for member in archive:
             if member.isfile() and (stream := archive.extractfile(member)):
                 yield member.name, stream
 
 
 @contextmanager
-def _damage(source: Source) -> Iterator[None]:
+def _damage(file: InputFile) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, tarfile.TarError, NotImplementedError, UnicodeError) as error:
-        raise source.error(f"the archive is cut short or damaged ({error})") from None
+        raise file.error(f"the archive is cut short or damaged ({error})") from None

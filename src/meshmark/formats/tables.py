@@ -1,174 +1,260 @@
-"""From rows to articles and back, for CSV, TSV and Excel alike."""
+"""From rows to articles, for CSV, TSV and Excel alike."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice, zip_longest
-from tempfile import TemporaryFile
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
-import orjson
+from meshmark.article import Article, EarlierRun, Heading, are_confirmed
+from meshmark.errors import InputError, MeshmarkError
+from meshmark.formats import headers, headings, nested
+from meshmark.formats.citation import Citation
+from meshmark.formats.headers import Cell, Row, filled
+from meshmark.formats.input import InputFile, log
+from meshmark.formats.mapping import ARTICLE_ROLES, Chosen, FieldMap, chosen_paths, listing
 
-from meshmark.article import Article, Heading, Indexed
-from meshmark.errors import InputError
-from meshmark.formats import columns, fields
-from meshmark.formats.source import NotArticles, Source, log
-
-Cell = str | int | float | bool
-Column = tuple[str, int]  # a name, and how many columns before it have the same one
-
-TOP = 100  # rows among which the header is sought, below any notes about the search
+ADDED = "meshmark_status", "meshmark_headings", "meshmark_ids", "meshmark_scores"
 
 _MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"}
-_GROUPED = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+")
-_OVID_QUALIFIER = re.compile(r"(?:/|, )(\*?)[a-z]{2} \[([^\]]{1,60})\]")
-_OWN = [(name, 0) for name in ("id", "pmid", "doi", "title", "abstract", "journal", "year", "mesh")]
-_ADDED = "meshmark_status", "meshmark_headings", "meshmark_ids", "meshmark_scores"
+_SCOPUS_ID = re.compile(r"2-s2\.0-\d+")
+_MOST_NOTES = 20  # rows between joined tables
+
+
+class Place(NamedTuple):
+    """Where a row stands: on a line of text, or in a sheet."""
+
+    number: int
+    sheet: str | None = None
+
+    def __str__(self) -> str:
+        return f"sheet {self.sheet!r}, row {self.number}" if self.sheet else f"line {self.number}"
+
+
+Rows = Iterator[tuple[Place, list[Cell]]]
+
+
+class Uncalculated(str):
+    """An empty cell that has a formula, whose value no spreadsheet has stored."""
+
+
+class Table:
+    """The rows under one header."""
+
+    def __init__(self, found: FieldMap, cells: Row, place: Place) -> None:
+        self.fields, self.place, self.names = found, place, headers.names_in(cells)
+        self.columns = headers.columns_of(self.names)
+        self._read = [int(str(key)) for key in found.keys(ARTICLE_ROLES)]
+        self.text_columns = [int(str(key)) for key in found.keys(("title", "abstract"))]
+        # The columns that each earlier run of meshmark added, in the order of `ADDED`.
+        suffixes = [n.removeprefix(ADDED[0]) for n in self.names if n.startswith(ADDED[0])]
+        self.runs = {
+            suffix: [self.names.index(name + suffix) for name in ADDED]
+            for suffix in suffixes
+            if all(name + suffix in self.names for name in ADDED)
+        }
+        ours = {n for columns in self.runs.values() for n in columns}
+        self._names_ours = not ours.isdisjoint(found.keys(["mesh"]))  # the user, as the headings
+
+    def values(self, cells: Row, columns: Iterable[int]) -> dict[int, str]:
+        size = len(cells)
+        texts = {n: str(cells[n]).strip() for n in columns if n < size}
+        if _MISSING.isdisjoint(texts.values()):
+            return texts
+        return {n: text for n, text in texts.items() if text not in _MISSING}
+
+    def article(self, cells: Row) -> Article:
+        article = self.fields.article(self.values(cells, self._read))
+        if self.runs:
+            self._read_earlier_runs(article, cells)
+        return article
+
+    def _read_earlier_runs(self, article: Article, cells: Row) -> None:
+        found = [self.earlier_headings(cells, suffix) for suffix in self.runs]
+        if not any(found):
+            return
+        reviewed = next(filter(are_confirmed, reversed(found)), ())
+        indexing = reviewed if self._names_ours else article.headings or reviewed
+        article.headings = article.headings or reviewed
+        if not are_confirmed(found[-1]):
+            article.earlier_run = EarlierRun(found[-1], indexing)
+
+    def earlier_headings(self, cells: Row, suffix: str) -> tuple[Heading, ...]:
+        """The headings of an earlier run, with no ids or scores if their list has been edited."""
+        if not any(cells[n] for n in self.runs[suffix][1:] if n < len(cells)):
+            return ()
+        values = self.values(cells, self.runs[suffix])
+        names, ids, scores = (headings.split_cell(values.get(n, "")) for n in self.runs[suffix][1:])
+        listed = tuple(map(headings.medline_heading, names))
+        try:
+            parts = zip(listed, ids, (float(s.replace(",", ".")) for s in scores), strict=True)
+            return tuple(
+                Heading(ui, h.name, score, h.major, h.qualifiers) for h, ui, score in parts
+            )
+        except ValueError:
+            return tuple(heading._replace(score=0.0) for heading in listed)
+
+    def realigned(self, cells: list[Cell]) -> list[Cell]:
+        """Scopus gives a row a cell for each of its funding texts, whatever the header has."""
+        funding = [n for n, name in enumerate(self.names) if name.startswith("Funding Text")]
+        surplus = len(cells) - len(self.names)
+        if not (funding and self.names[-1] == "EID" and _SCOPUS_ID.fullmatch(str(cells[-1]))):
+            return cells
+        last = funding[-1]
+        if surplus < 0:
+            cut = last + 1 + surplus
+            return [*cells[:cut], *[""] * -surplus, *cells[cut:]] if cut >= funding[0] else cells
+        joined = "; ".join(str(cell) for cell in cells[last : last + surplus + 1] if cell)
+        # A separator that was not quoted in an earlier cell would have moved the year.
+        is_steady = "year" not in self.fields.places or self.article(cells).year
+        return [*cells[:last], joined, *cells[last + surplus + 1 :]] if is_steady else cells
 
 
 class Record(NamedTuple):
-    header: Sequence[Column]
-    cells: Sequence[Cell]
+    table: Table
+    cells: Row
+    place: Place
+    workbook: Any = None  # the `excel.Workbook` that the row is in
+
+    def citation(self) -> Citation:
+        return self.table.fields.citation(self.table.values(self.cells, range(len(self.cells))))
 
 
-class Header(NamedTuple):
-    known: int  # columns with a role
-    row: int
-
-
-def find_header(source: Source, rows: Sequence[Sequence[Cell]]) -> Header | None:
-    """The row that names a title or an abstract and the most else."""
-    chosen = source.options.columns
-    found = [columns.find(list(map(str, row)), chosen, table=True) for row in rows]
-    headers = [Header(len(roles), n) for n, roles in enumerate(found) if columns.has_text(roles)]
-    return max(headers, key=lambda header: header.known, default=None)
-
-
-def no_header(source: Source, rows: Iterable[Sequence[Cell]]) -> NotArticles:
-    names = max(([str(cell) for cell in row if cell != ""] for row in rows), key=len, default=[])
-    wanted = " or ".join(map(repr, source.options.columns.values())) or "a title or an abstract"
-    return NotArticles(
-        source.name,
-        f"no column for {wanted} among {columns.listing(names) or 'no cells'};"
-        " name them with --title-column and --abstract-column",
-    )
-
-
-def articles(
-    source: Source, rows: Iterator[tuple[str, list[Cell]]], *, ragged: bool
-) -> Iterator[Article]:
-    """`rows` come with their place. Unless `ragged`, a row wider than the header is an error."""
-    top = list(islice(rows, TOP))
-    found = find_header(source, [cells for _, cells in top])
-    if found is None:
-        raise no_header(source, (cells for _, cells in top))
-    place, header_cells = top[found.row]
-    names = [str(cell).strip() for cell in header_cells]
-    roles = _roles(source, names, place)
-    repeats: dict[str, Iterator[int]] = defaultdict(count)
-    header = [(name, next(repeats[name])) for name in names]
-    for place, cells in chain(top[found.row + 1 :], rows):
-        if cells == header_cells or _is_blank(cells):
-            continue  # joined files repeat their header
-        if not ragged and not _is_blank(cells[len(names) :]):
-            problem = f"{len(cells)} cells under {len(names)} columns; is a separator not quoted?"
-            raise InputError(source.name, problem, place)
-        article = _article({r: str(cells[n]).strip() for r, n in roles.items() if n < len(cells)})
-        if source.options.keep_records:
-            article.record = Record(header, cells)
+def articles(file: InputFile, rows: Rows, *, ragged: bool) -> Iterator[Article]:
+    """Yield an article for each row. Unless `ragged`, a row wider than its header is an error."""
+    top = list(islice(rows, headers.TOP))
+    header = headers.find_header(file, [cells for _, cells in top])
+    if header is None:
+        raise headers.no_header(file, (cells for _, cells in top))
+    notes = [cells for _, cells in top[: header.row] if filled(cells)]
+    rows = chain(top[header.row :], rows)
+    if header.by_row:
+        found = _gathered(file, rows)
+    else:
+        found = _under_headers(file, rows, notes)
+        if any(filled(note) >= max(2, filled(top[header.row][1])) for note in notes):
+            where = f"the {len(notes)} rows above {top[header.row][0]}"
+            log.warning(f"{file.name}: {where} were taken for notes, as they have no known header")
+    for table, place, cells in found:
+        if len(cells) != len(table.names) and not ragged:
+            cells = table.realigned(cells)
+            if filled(cells[len(table.names) :]):
+                problem = f"{len(cells)} cells under {len(table.names)} columns"
+                raise InputError(file.name, f"{problem}; is a separator not quoted?", str(place))
+        if ragged:
+            _check_calculated(file, table, place, cells)
+        try:
+            article = table.article(cells)
+        except MeshmarkError as error:
+            raise InputError(file.name, str(error), str(place)) from None
+        if file.options.keep_records:
+            article.record = Record(table, cells, place)
         yield article
 
 
-def _is_blank(cells: list[Cell]) -> bool:
-    return not any(str(cell).strip() for cell in cells if cell != "")
+def _check_calculated(file: InputFile, table: Table, place: Place, cells: Row) -> None:
+    for column in table.text_columns:
+        if column < len(cells) and type(cells[column]) is Uncalculated:
+            problem = f"{table.names[column]!r} is a formula with no stored value"
+            advice = "open the workbook in a spreadsheet program and save it again"
+            raise InputError(file.name, f"{problem}; {advice}", str(place))
 
 
-def _roles(source: Source, names: list[str], place: str) -> dict[str, int]:
-    chosen = source.options.columns
-    roles = columns.find(names, chosen, table=True)
-    for role in chosen.keys() - roles.keys():
-        problem = f"no column {chosen[role]!r} among {columns.listing(names)}"
-        raise InputError(source.name, problem, place)
-    for role in roles.keys() & {"title", "abstract"}:
-        if names.count(name := names[roles[role]]) > 1:
-            raise InputError(source.name, f"two columns are called {name!r}; rename one", place)
-    for role in {"title", "abstract"} - roles.keys():
-        log.warning(
-            f"{source.name}: no {role} column; if there is one, name it with --{role}-column"
-        )
-    return roles
+Found = Iterator[tuple[Table, Place, list[Cell]]]
 
 
-def _article(cells: dict[str, str]) -> Article:
-    def get(role: str) -> str:
-        text = cells.get(role, "")
-        return "" if text in _MISSING else text
+def _under_headers(file: InputFile, rows: Rows, notes: list[list[Cell]]) -> Found:
+    """Each row with the table of the nearest header above it.
 
-    return Article(
-        id=get("id"),
-        pmid=fields.pmid(_ungrouped(get("pmid"))),
-        doi=fields.doi(get("doi")),
-        title=get("title"),
-        abstract=get("abstract"),
-        journal=get("journal"),
-        year=fields.year(_ungrouped(get("year"))),
-        headings=_headings(get("mesh")),
-    )
-
-
-def _ungrouped(cell: str) -> str:
-    """A number without the separators of thousands that a spreadsheet gave it."""
-    return re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else cell
-
-
-def _headings(cell: str) -> tuple[Heading, ...]:
-    """Names hold commas, so only a list of ids or of quoted names may be separated by them."""
-    if cell.startswith("[") and cell.endswith("]"):  # a list, as pandas saves it
-        return fields.listed_headings(map("".join, re.findall(r"'([^']*)'|\"([^\"]*)\"", cell)))
-    if re.fullmatch(r"(?:D\d{6,9}[ ,]*+)++", cell):
-        return fields.listed_headings(re.findall(r"D\d+", cell))
-    cell = _OVID_QUALIFIER.sub(lambda found: f"/{found[1]}{found[2].lower()}", cell)
-    return fields.listed_headings(re.split(r"[;|\n]", cell))
-
-
-def rows(results: Iterable[Indexed]) -> Iterator[list[Cell]]:
-    """A header, then each article's own cells followed by ours.
-
-    The rows wait in a temporary file, as a later input may bring more columns.
+    Joined exports repeat their `notes`, which are known by how they start.
     """
-    places: dict[Column, int] = {}
-    with TemporaryFile() as spool:
-        for result in results:
-            header, cells = _record(result.article)
-            row: dict[int, Cell] = {}
-            for number, (column, cell) in enumerate(zip_longest(header, cells)):
-                if column or cell != "":  # a sheet may have cells beyond its header
-                    place = places.setdefault(column or ("", -number), len(places))
-                    row[place] = "" if cell is None else cell
-            own = [row.get(place, "") for place in range(len(places))]
-            spool.write(orjson.dumps([own, _added(result)], option=orjson.OPT_APPEND_NEWLINE))
-        names = [name for name, _ in places]
-        suffix, run = "", 1
-        while any(name + suffix in names for name in _ADDED):  # an earlier run's columns stay
-            run += 1
-            suffix = f"_{run}"
-        yield [*names, *(name + suffix for name in _ADDED)]
-        spool.seek(0)
-        for own, added in map(orjson.loads, spool):
-            yield own + [""] * (len(names) - len(own)) + added
+    openings = {_opening(note) for note in notes} - {"\n"}
+    chosen = chosen_paths(file.options.columns)
+    place, first = next(rows)
+    table = _table(file, FieldMap(headers.names_in(first), chosen, numbered=True), first, place)
+    doubtful: list[tuple[Place, list[Cell]]] = []  # notes, if a header follows them
+    for place, cells in rows:
+        if not _has_long_text(table, cells):
+            if not filled(cells) and Uncalculated not in map(type, cells):
+                continue
+            if found := _later_header(table, cells, chosen):
+                if found is not table.fields or place.sheet:
+                    table = _table(file, found, cells, place, table)
+                doubtful.clear()
+                continue
+        if openings and len(doubtful) < _MOST_NOTES and _opening(cells) in openings:
+            doubtful.append((place, cells))
+            continue
+        if doubtful:
+            yield from ((table, *row) for row in doubtful)
+            doubtful.clear()
+        yield table, place, cells
+    yield from ((table, *row) for row in doubtful)
 
 
-def _record(article: Article) -> Record:
-    if isinstance(article.record, Record):
-        return article.record
-    texts = article.id, article.pmid, article.doi, article.title, article.abstract, article.journal
-    return Record(_OWN, [*texts, article.year or "", "; ".join(map(str, article.headings))])
+def _opening(cells: Row) -> str:
+    return re.sub(r"\d+", "0", str(cells[0])[:40])[:9] if filled(cells[2:]) == 0 else "\n"
 
 
-def _added(result: Indexed) -> list[str]:
-    return [
-        result.status,
-        "; ".join(map(str, result.headings)),
-        "; ".join(heading.ui for heading in result.headings),
-        "; ".join(f"{heading.score:.3f}" for heading in result.headings),
-    ]
+def _has_long_text(table: Table, cells: Row) -> bool:
+    """A quick sign that a row is a record, and neither empty nor a header."""
+    for column in table.text_columns:
+        if column < len(cells) and len(text := str(cells[column])) > 60 and not text.isspace():
+            return True
+    return False
+
+
+def _later_header(table: Table, cells: Row, chosen: Chosen) -> FieldMap | None:
+    names = headers.names_in(cells)
+    if list(map(nested.key, names)) == list(map(nested.key, table.names)):
+        return table.fields
+    if any(name.replace(".", "").isdigit() and len(name) > 1 for name in names):
+        return None  # a year or an id
+    if not (found := headers.as_header(cells, chosen)):
+        return None
+    # An article may be called "Abstract" or "Summary", and have "Journal" as its type.
+    if "title" not in found.places:
+        return found if headers.known_columns(found) > 2 else None
+    in_place = found.keys(["title"]) == table.fields.keys(["title"])
+    is_lone = headers.known_columns(found) == 1 and len(names) == len(table.names)
+    return None if in_place and is_lone else found
+
+
+def _table(
+    file: InputFile, found: FieldMap, cells: Row, place: Place, earlier: Table | None = None
+) -> Table:
+    table = Table(found, cells, place)
+    for _, paths in chosen_paths(file.options.columns):
+        if missing := [path for path in paths if not found.has(path, {})]:
+            problem = f"no column {missing[0]!r} among {listing(table.names)}"
+            raise InputError(file.name, problem, str(place))
+    for column in table.text_columns:
+        if table.names.count(name := table.names[column]) > 1:
+            raise InputError(file.name, f"two columns are called {name!r}; rename one", str(place))
+    for role in ("title", "abstract"):
+        has_it = role in found.places or (
+            role == "abstract" and "inverted_abstract" in found.places
+        )
+        if not has_it and len(table.names) > 1 and (not earlier or role in earlier.fields.places):
+            advice = f"if there is one, name it with --{role}-column"
+            log.warning(f"{file.name}: no {role} column among {listing(table.names)}; {advice}")
+    return table
+
+
+def _gathered(file: InputFile, rows: Rows) -> Found:
+    """Turn rows that each hold one field into a row a record. A repeated field starts the next."""
+    chosen = chosen_paths(file.options.columns)
+    tables: dict[tuple[str, ...], Table] = {}
+    record: dict[str, Cell] = {}
+    start = end = Place(0)
+    opener = ""
+    for place, cells in chain(rows, [(end, [])]):
+        label = str(cells[0]).strip() if cells else ""
+        opener = opener or label
+        if record and (label == opener or label in record or place is end):
+            if (names := tuple(record)) not in tables:
+                tables[names] = Table(FieldMap(names, chosen, numbered=True), names, start)
+            yield tables[names], start, list(record.values())
+            record = {}
+        if label and not label.startswith("---") and label != "SEARCH QUERY":
+            start = start if record else place
+            record[label] = "; ".join(str(cell) for cell in cells[1:] if cell != "")

@@ -30,7 +30,7 @@ _TABLE = [
     (Output("bioasq", ".json", "application/json", "BioASQ submission"), "bioasq"),
     (Output("csv", ".csv", "text/csv", "CSV"), "delimited"),
     (Output("tsv", ".tsv", "text/tab-separated-values", "TSV"), "delimited"),
-    (Output("xlsx", ".xlsx", _XLSX, "Excel"), "excel"),
+    (Output("xlsx", ".xlsx", _XLSX, "Excel"), "excel_output"),
     (Output("ris", ".ris", "application/x-research-info-systems", "RIS"), "ris"),
     (Output("medline", ".nbib", "application/nbib", "MEDLINE text"), "medline"),
     (Output("xml", ".xml", "application/xml", "PubMed XML"), "pubmed_xml_output"),

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshmark.article import Article, Heading
+from meshmark.article import ONLY_PREDICTIONS, Article, Heading
+from meshmark.errors import MeshmarkError
 from meshmark.mesh import Vocabulary
 from meshmark.metrics.flat import Counts
 from meshmark.sparse import Rows
@@ -44,6 +45,7 @@ class Answers:
     pairs: Details | None
     missing: int  # articles with no answer, whose headings all count as missed
     unlabelled: int  # articles left out for having no known heading
+    predicted: int  # articles left out for having only meshmark's own headings
     unknown_true: Counter[str]  # headings left out for not being in the vocabulary
     unknown_assigned: Counter[str]
 
@@ -53,13 +55,14 @@ class Answers:
     ) -> "Answers":
         """Go through the answers once, keeping numbers and titles but no abstracts."""
         truth, assigned, candidates = (_Side(vocabulary) for _ in range(3))
-        ids, pmids, titles, missing, unlabelled = [], [], [], 0, 0
+        ids, pmids, titles, missing, unlabelled, predicted = [], [], [], 0, 0, 0
         details = array("i")
         gives_details = False
         for article, chosen, ranked in answers:
-            true = truth.resolve(article.headings)
+            true = truth.resolve(article.indexing)
             if not true:
-                unlabelled += 1
+                predicted += article.has_only_predictions
+                unlabelled += not article.has_only_predictions
                 continue
             missing += chosen is None
             given = assigned.resolve(chosen or ())
@@ -71,6 +74,11 @@ class Answers:
             titles.append(article.title)
             details.extend(_detail_counts(true, given))
             gives_details = gives_details or _has_details(given)
+        if predicted and not ids:
+            raise MeshmarkError(
+                f"there is no real indexing to score against, but {predicted:,} articles "
+                f"{ONLY_PREDICTIONS}; to score those, give their file as --predictions"
+            )
         known, *columns = np.array(details).reshape(-1, 7).T
         usable = gives_details and known.any()
         return cls(
@@ -85,6 +93,7 @@ class Answers:
             Details(Counts(*columns[3:]), known > 0) if usable else None,
             missing,
             unlabelled,
+            predicted,
             truth.unknown,
             assigned.unknown,
         )

@@ -9,7 +9,7 @@ import numpy as np
 from meshmark.article import Article
 from meshmark.corpus.shards import Shards, Tally, opening
 from meshmark.errors import MeshmarkError
-from meshmark.formats.source import Deletion
+from meshmark.formats.input import Deletion
 from meshmark.mesh import Vocabulary
 from meshmark.progress import Progress
 

@@ -1,25 +1,26 @@
 """Indexing a folder file by file, so that a run that was stopped goes on where it was.
 
-Each input file has one output file, which appears whole or not at all, and then a receipt.
+Each input file has one output file, which appears whole or not at all.
 """
 
 import os
+import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 import orjson
 
-from meshmark.article import Article, counting
+from meshmark.article import Article, ResultCounts
 from meshmark.errors import InputError, MeshmarkError, ModelError
 from meshmark.files import atomic_file
 from meshmark.formats import output_for, write
-from meshmark.formats import source as formats
+from meshmark.formats.input import Columns, ReadOptions, log
 from meshmark.formats.reading import MANIFEST, files_in, read_one
 from meshmark.jobs.local import cores
 from meshmark.jobs.resuming import digest, exclusive, input_files, sweep
@@ -27,9 +28,9 @@ from meshmark.jobs.workers import Processes, workers_at
 from meshmark.model import folder as layout
 from meshmark.model.choice import listed
 from meshmark.model.indexer import Indexer, Options
+from meshmark.model.receipts import DRAFTS, RECEIPTS, Output, Receipt, outputs_in, read_json
 from meshmark.progress import Progress, silent
 
-_RECEIPTS = ".meshmark"
 _loading = Lock()
 
 
@@ -39,14 +40,22 @@ class Outcome:
     indexed: int = 0  # files
     earlier: int = 0
     deleted: int = 0  # PMIDs that the files list as deleted
+    repeats: int = 0  # articles with the PMID of an earlier one in their file
     failures: list[str] = field(default_factory=list)
+
+    def add(self, receipt: Receipt, is_new: bool) -> None:
+        self.statuses.update(receipt.statuses)
+        self.deleted += receipt.deleted
+        self.repeats += receipt.repeats
+        self.earlier += not is_new
+        self.indexed += is_new and bool(receipt.statuses)
 
 
 class _Job(NamedTuple):
     model: Path | None
     identity: str
     threads: int
-    reading: formats.Options
+    reading: ReadOptions
     format: str
     full: bool
     options: Options
@@ -59,7 +68,7 @@ def index_folder(
     model: str | Path | None = None,
     format: str = "jsonl",
     full: bool = False,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     cluster: str | None = None,
@@ -69,7 +78,7 @@ def index_folder(
     """A file that cannot be read is listed among the failures, and the rest go on."""
     folder, output = Path(folder).absolute(), output_for(None, format)
     files = _named(input_files(paths, folder), output.extension)
-    reading = formats.Options(output.needs_records or full, dict(columns or {}), sheet, encoding)
+    reading = ReadOptions(output.needs_records or full, dict(columns or {}), sheet, encoding)
     options |= {
         "keep": listed(options.get("keep", ())),
         "exclude": listed(options.get("exclude", ())),
@@ -83,20 +92,24 @@ def index_folder(
     with workers_at(cluster) as remote:
         if folder.is_file() or (folder.is_dir() and not _ours(folder) and files_in(folder)):
             raise MeshmarkError(f"{folder} is not an empty folder, or one from an earlier run")
-        (folder / _RECEIPTS).mkdir(parents=True, exist_ok=True)
-        with exclusive(folder / _RECEIPTS / "lock", folder):
+        (folder / RECEIPTS).mkdir(parents=True, exist_ok=True)
+        with exclusive(folder / RECEIPTS / "lock", folder):
             _claim(folder, job)
             sweep(folder)
+            shutil.rmtree(drafts := folder / DRAFTS, ignore_errors=True)
+            drafts.mkdir()
             tasks = [partial(_index_file, job, folder, *file) for file in files]
             for done, result in enumerate((remote or Processes()).run(tasks, folder), 1):
                 if isinstance(result, str):
                     outcome.failures.append(result)
                 else:
-                    outcome.statuses.update(result["statuses"])
-                    outcome.deleted += result["deleted"]
-                    outcome.earlier += result["earlier"]
-                    outcome.indexed += bool(result["statuses"]) and not result["earlier"]
+                    outcome.add(*result)
                 progress("Indexing files", done, len(tasks))
+    if others := sorted(outputs_in(folder) - {name for *_, name in files}):
+        log.warning(
+            f"{folder} also holds the output of {len(others):,} files that are not among these "
+            f"inputs, such as {others[0]}; this run has not brought them up to date"
+        )
     outcome.failures.sort()
     if not (outcome.statuses or outcome.failures):
         raise InputError(", ".join(map(str, paths)), "no articles found")
@@ -118,7 +131,7 @@ def _named(
 
 
 def _ours(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() and (folder / _RECEIPTS).is_dir()
+    return (folder / MANIFEST).is_file() and (folder / RECEIPTS).is_dir()
 
 
 def _claim(folder: Path, job: _Job) -> None:
@@ -129,24 +142,41 @@ def _claim(folder: Path, job: _Job) -> None:
     if not files_in(folder):
         with atomic_file(folder / MANIFEST) as stream:
             stream.write(orjson.dumps(own, option=orjson.OPT_INDENT_2) + b"\n")
-    earlier = _json(folder / MANIFEST)
+    earlier = read_json(folder / MANIFEST)
     if changed := sorted(k for k in own | earlier if own.get(k) != earlier.get(k)):
         what = "model" if "model" in changed else f"setting of {', '.join(changed)}"
         raise MeshmarkError(f"{folder} holds the output of another {what}; write to a new folder")
 
 
-def _json(path: Path) -> dict[str, Any]:
+def _index_file(
+    job: _Job, folder: Path, path: Path, named: bool, name: str
+) -> tuple[Receipt, bool] | str:
+    """The file's receipt and whether it is new, or why it failed. A failure to write is raised."""
     try:
-        return dict(orjson.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+        output, content = Output(folder, name), digest(path)
+        if output.is_current(content):
+            return output.receipt, False
+        output.require_untouched(content)
+    except InputError as error:
+        return str(error)
+    try:
+        receipt = _write_draft(job, path, named, output.draft)
+        if receipt.statuses:
+            output.publish(replace(receipt, input=content))
+        elif retired := output.retire():
+            return f"{path}: it no longer has any articles{retired}"
+    except ModelError:
+        raise
+    except MeshmarkError as error:
+        problem = str(error) if isinstance(error, InputError) else f"{path}: {error}"
+        return problem + output.retire()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(output.path)) from None
+    return receipt, True
 
 
-def _index_file(job: _Job, folder: Path, path: Path, named: bool, name: str) -> Any:
-    """The file's receipt, or why it failed. A failure to write ends the whole run instead."""
-    target, receipt = folder / name, folder / _RECEIPTS / f"{name}.json"
-    statuses: Counter[str] = Counter()
-    deleted = 0
+def _write_draft(job: _Job, path: Path, named: bool, draft: Path) -> Receipt:
+    counts, deleted = ResultCounts(), 0
 
     def articles() -> Iterator[Article]:
         nonlocal deleted
@@ -156,29 +186,12 @@ def _index_file(job: _Job, folder: Path, path: Path, named: bool, name: str) -> 
             else:
                 deleted += len(item.pmids)
 
-    try:
-        content, earlier = digest(path), _json(receipt)
-        if target.is_file() and earlier.get("stamp") == [content, target.stat().st_size]:
-            return earlier | {"earlier": True}
-        with _loading:
-            indexer = _indexer(job.model, job.identity, job.threads)
-        results = counting(indexer.index_all(articles(), **job.options), statuses)
-        if (first := next(results, None)) is None:
-            return {"statuses": {}, "deleted": deleted, "earlier": False}
-        for place in (target, receipt):
-            place.parent.mkdir(parents=True, exist_ok=True)
-        receipt.unlink(missing_ok=True)
-        write(chain([first], results), target, job.format, full=job.full)
-    except ModelError:
-        raise
-    except MeshmarkError as error:
-        return str(error) if isinstance(error, InputError) else f"{path}: {error}"
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, error.filename or str(target)) from None
-    done = {"stamp": [content, target.stat().st_size], "statuses": statuses, "deleted": deleted}
-    with atomic_file(receipt) as stream:
-        stream.write(orjson.dumps(done))
-    return done | {"earlier": False}
+    with _loading:
+        indexer = _indexer(job.model, job.identity, job.threads)
+    results = counts.count(indexer.index_all(articles(), **job.options))
+    if (first := next(results, None)) is not None:
+        write(chain([first], results), draft, job.format, full=job.full)
+    return Receipt(statuses=dict(counts.statuses), repeats=counts.repeats, deleted=deleted)
 
 
 @lru_cache(maxsize=1)

@@ -11,6 +11,7 @@ import numpy as np
 from meshmark.article import Article, Explanation, Heading, Indexed
 from meshmark.bitmap import Bitmap, pmid_numbers
 from meshmark.errors import MeshmarkError
+from meshmark.formats.objects import as_articles
 from meshmark.jobs.local import cores, map_in_order, single_threaded_blas
 from meshmark.model.choice import Choice
 from meshmark.model.explaining import explain
@@ -25,6 +26,7 @@ MAX_CHARACTERS = 2_000_000  # in one article: a long book
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 384, 500_000
 _FEW = 32  # articles, which are not worth starting a thread for
 _NETWORK_BATCH = 64
+_HIGHEST_SCORE = 0.999999  # 1 is kept for what a person confirmed
 _MAX_WORKERS = 8  # more would only queue for the GIL
 
 
@@ -77,34 +79,36 @@ class Indexer:
     def _pmids(self) -> Bitmap:
         return read_pmids(self._folder) or Bitmap()
 
-    def index(self, article: Article | str, **options: Unpack[Options]) -> list[Heading]:
-        """The headings of one article, best first. A string's first line is its title."""
-        return next(self.index_all([article], **options)).headings
+    def index(self, article: Any, **options: Unpack[Options]) -> list[Heading]:
+        """The headings of one article, best first.
 
-    def index_all(
-        self, articles: Iterable[Article | str], **options: Unpack[Options]
-    ) -> Iterator[Indexed]:
+        It may be an Article, a dict, a data frame's row, or a string whose first line is its title.
+        """
+        given = [article] if isinstance(article, str) else list(islice(as_articles(article), 2))
+        if len(given) != 1:
+            raise MeshmarkError("index() takes one article; for any other number, use index_all()")
+        return next(self.index_all(given, **options)).headings
+
+    def index_all(self, articles: Any, **options: Unpack[Options]) -> Iterator[Indexed]:
         """One result an article, in order. Articles are read only a few batches ahead."""
         return (result for result, _ in self._run(articles, False, **options))
 
     def assign(
-        self, articles: Iterable[Article | str], **options: Unpack[Options]
+        self, articles: Any, **options: Unpack[Options]
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
         """As `index_all`, each with all the candidates that the model scored, best first."""
         return self._run(articles, True, **options)
 
     def _run(
         self,
-        articles: Iterable[Article | str],
+        articles: Any,
         everything: bool,
         explain: bool = False,
         **options: Any,
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
         choice = Choice.of(self._model.cut, self.vocabulary, **options)
         work = partial(self._index_batch, choice=choice, everything=everything, explained=explain)
-        batches = _batches(
-            [articles] if isinstance(articles, str | Article) else articles, self._batch
-        )
+        batches = _batches(as_articles(articles), self._batch)
         if isinstance(articles, list) and len(articles) <= _FEW:
             return chain.from_iterable(map(single_threaded_blas()(work), batches))
         return chain.from_iterable(map_in_order(work, batches, self._threads))
@@ -120,7 +124,7 @@ class Indexer:
         fields = (
             self._ids[rows.columns].tolist(),
             self._names[rows.columns].tolist(),
-            rows.values.astype(np.float64).round(6).tolist(),
+            np.minimum(rows.values.astype(np.float64).round(6), _HIGHEST_SCORE).tolist(),
             *self._details(batch, scores, shown),
             [*self._explanations(articles, batch, scores, shown)] if explained else repeat(None),
         )
@@ -174,12 +178,11 @@ def _results(
         yield Indexed(article, STATUSES[status], own), listed
 
 
-def _batches(articles: Iterable[Article | str], most: int) -> Iterator[list[Article]]:
+def _batches(articles: Iterable[Article], most: int) -> Iterator[list[Article]]:
     batch: list[Article] = []
     size = 0
     try:
-        for given in articles:
-            article = Article.from_text(given) if isinstance(given, str) else given
+        for article in articles:
             length = len(article.title) + len(article.abstract)
             if length > MAX_CHARACTERS:
                 raise MeshmarkError(

@@ -16,7 +16,7 @@ from meshmark.corpus.shards import Tally
 from meshmark.corpus.shift import heading_shares, population_of
 from meshmark.errors import MeshmarkError
 from meshmark.evidence.base import TrainingSet
-from meshmark.formats.source import Deletion
+from meshmark.formats.input import Deletion
 from meshmark.jobs.local import single_threaded_blas
 from meshmark.jobs.resuming import exclusive
 from meshmark.jobs.workers import Workers, workers_at

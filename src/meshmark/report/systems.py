@@ -107,7 +107,7 @@ def _by_key(predictions: str | Path) -> dict[Key, Sequence[Heading]]:
     for article in read(predictions, keep_records=False):
         if (key := _key(article)) in found:
             raise InputError(predictions, f"{' '.join(key)} appears more than once")
-        found[key] = article.headings
+        found[key] = article.predictions
     if not any(found.values()):
         raise InputError(predictions, "there are no headings in it to score")
     return found

@@ -41,6 +41,7 @@ def caveats(evaluation: Evaluation) -> list[str]:
     counted = [
         (evaluation.seen, "Articles that the model was trained on, which flatter it"),
         (answers.unlabelled, "Articles left out for having no known MeSH heading"),
+        (answers.predicted, "Articles left out for having only meshmark's own headings"),
         (answers.missing, "Articles with no answer, whose headings count as missed"),
         (evaluation.extra, "Predictions ignored for matching no article"),
     ]

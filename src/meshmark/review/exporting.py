@@ -1,13 +1,15 @@
 """Writing a review out as it stands."""
 
 import re
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO
 
-from meshmark.errors import MeshmarkError
+from meshmark.article import Article
+from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats import OUTPUTS, Output, write
+from meshmark.formats.input import log
 from meshmark.review.entry import Entry, Review
 from meshmark.review.store import Store
 from meshmark.review.uploads import read_upload
@@ -46,19 +48,36 @@ def export(
 
 def _with_records(entries: Iterator[Entry], store: Store, review: Review) -> Iterator[Entry]:
     """Give each entry its article from the file again, with the fields that are not stored."""
-    with closing(read_upload(review.name, store.file(review.id), keep_records=True)) as articles:
+    moved: dict[tuple[str, str], Article] | None = None
+    with closing(_read_again(store, review)) as articles:
         numbered = enumerate(articles)
         for entry in entries:
             article = next((a for position, a in numbered if position == entry.position), None)
-            # Another release may split the file otherwise. Headings must not change articles.
-            stored = entry.article
-            if article is None or article.id != stored.id or article.title != stored.title:
-                raise MeshmarkError(
-                    f"article {entry.position + 1} of {review.name} no longer reads as it did "
-                    "when the review began; JSON Lines and training data can still be exported"
+            # The release that began the review may have split or read the file otherwise.
+            if article is None or not _is_same(article, entry.article):
+                if moved is None:
+                    moved = {(a.title, a.abstract): a for a in _read_again(store, review)}
+                article = moved.get((entry.article.title, entry.article.abstract))
+            if article is None:
+                log.warning(
+                    f"article {entry.position + 1} of {review.name} no longer reads as it did when "
+                    "the review began, so it is written with the fields that the review stored"
                 )
-            entry.article = article
+            entry.article = article or entry.article
             yield entry
+
+
+def _read_again(store: Store, review: Review) -> Generator[Article, None, None]:
+    with suppress(InputError):  # the articles past a fault are then written as they were stored
+        yield from read_upload(review.name, store.file(review.id), keep_records=True)
+
+
+def _is_same(found: Article, stored: Article) -> bool:
+    """A later release may find an id or an English title that an earlier one passed over."""
+    has_text = found.abstract == stored.abstract != ""
+    if found.title == stored.title:
+        return found.id == stored.id or has_text or stored.id.startswith("record-")
+    return found.id == stored.id and has_text
 
 
 def file_name(review: Review, format: str, unreviewed: bool = False) -> str:

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from meshmark.article import Article
 from meshmark.errors import InputError
 from meshmark.formats import read
-from meshmark.formats.source import log
+from meshmark.formats.input import log
 
 UNPACKED_BYTES = 1_000_000_000
 

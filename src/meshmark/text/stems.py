@@ -5,6 +5,7 @@ import threading
 
 import Stemmer
 
+from meshmark.formats.language import ENGLISH_WORDS, FOREIGN_WORDS
 from meshmark.text.tokens import fold
 
 _BRITISH = re.compile(
@@ -17,14 +18,8 @@ _CLASSICAL = re.compile(r"(?<=[a-z]{5})(?:ia|ium|ae|us|um|a|i)$")
 
 PLAIN, ENGLISH, FOREIGN, AGE, YEARS, MONTHS, WEEKS, DAYS, RANGE = range(9)
 _ROLES = {
-    ENGLISH: "the of and in to with for was were is are that by on as from this be an at or we "
-    "these which have has had been it its not but than their between after also both can may "
-    "our there into such they those when who during through under among via versus",
-    FOREIGN: "de la el los las del en una por con para que y se le les des du une et est dans chez "
-    "sur pour avec aux au der die das und von bei mit zur zum im ein eine einer einem nach den "
-    "dem auf ist wurde wurden della delle dei degli nel nella di che il da do dos em com uma nao "
-    "het van een bij voor och av att med hos og af til ved na nie oraz przez dla ve ile bir icin "
-    "ja dan yang pada dengan",
+    ENGLISH: ENGLISH_WORDS,
+    FOREIGN: FOREIGN_WORDS,
     AGE: "age aged old older olds",
     YEARS: "year yr yrs",
     MONTHS: "month mo",

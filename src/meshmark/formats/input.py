@@ -1,11 +1,13 @@
 """One file on its way to a reader."""
 
+import codecs
 import io
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePath
 from typing import IO
 
@@ -15,6 +17,19 @@ from meshmark.files import LONGEST_RECORD, too_long
 HEAD = 1 << 20  # bytes from which a file's format and encoding are told
 
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]  # the first that fits; see `encoding`
+# Almost any bytes fit Windows-1252, but no Western text has these in it.
+_NOT_WESTERN = re.compile(
+    rb"[\x80-\xff](?:"
+    rb"(?<=[\xc2-\xc5\xce\xcf])[\x80-\x90\x95-\xbf]|(?<=\xe2)[\x80-\x9f][\x80-\xbf]"  # UTF-8
+    rb"|(?<=[\xa1-\xfe])[\xa1-\xfe]{2}|[\x80-\x9f\xa1-\xfe]{3}"  # a word in another script
+    rb"|(?<=[\xa1\xa3\xa6])[\xa1-\xfe]"  # Chinese punctuation and Greek letters
+    rb"|(?<=[\x82\x83\x88\x89\x8b])[\xa1-\xfe]|(?<=[\x83\x88\x89])[A-Za-z]"  # Japanese
+    rb"|(?<=[a-z][\x80\x83\x86-\x8c\x8e\x9f\xb3\xb9])[a-z]{2}"  # Mac Roman or Polish letters
+    rb")"
+)
+_ADVICE = "name the file's encoding with --encoding, or correct the line if it alone is wrong"
+
+Columns = Mapping[str, str | Sequence[str]]
 
 log = logging.getLogger("meshmark.formats")
 
@@ -24,9 +39,9 @@ class NotArticles(InputError):
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     keep_records: bool = True
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Columns = field(default_factory=dict)
     sheet: str | None = None
     encoding: str | None = None
 
@@ -39,11 +54,11 @@ class Deletion:
 
 
 @dataclass
-class Source:
+class InputFile:
     name: str
     head: bytes
     stream: IO[bytes]  # from the first byte, unpacked
-    options: Options
+    options: ReadOptions
     named: bool = True  # by the caller, rather than found in a folder or archive
 
     @cached_property
@@ -67,9 +82,10 @@ class Source:
         fits = from_bytes(
             self.head[:end], threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
-        if not fits:
-            raise NotArticles(self.name, "this is not text, or it needs --encoding")
-        return min((e for fit in fits for e in fit.could_be_from_charset), key=_ENCODINGS.index)
+        names = (name for fit in fits for name in fit.could_be_from_charset)
+        best = min(names, key=_ENCODINGS.index, default="utf_8")
+        # Reading as UTF-8 what cannot be told stops at the first line that is not.
+        return "utf_8" if best == "cp1252" and _NOT_WESTERN.search(self.head) else best
 
     @cached_property
     def start(self) -> str:
@@ -79,21 +95,37 @@ class Source:
 
     def chunks(self, errors: str = "strict") -> Iterator[str]:
         """The text in pieces, less the byte-order marks that joined files have anywhere."""
-        text = io.TextIOWrapper(self.stream, self.encoding, errors)
-        try:
-            while chunk := text.read(HEAD):
-                yield chunk.replace("\ufeff", "")
-        except UnicodeError as error:
-            problem = f"part of the text is not {self.encoding} ({error}); try --encoding"
-            raise self.error(problem) from None
+        decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(self.encoding)(errors), translate=True
+        )
+        assumed = self.encoding == "cp1252" and not self.options.encoding
+        line, data = 1, b" "
+        while data:
+            data = self.stream.read(HEAD)
+            if assumed and (sign := _NOT_WESTERN.search(data)):
+                raise self._undecodable(line, data[: sign.start()])
+            try:
+                chunk = decoder.decode(data, final=not data)
+            except UnicodeDecodeError as error:
+                raise self._undecodable(line, error.object[: error.start]) from None
+            except UnicodeError:  # UTF-16 was asked for, and there is no byte-order mark
+                raise self._undecodable(line, b"") from None
+            line += chunk.count("\n")
+            if chunk := chunk.replace("\ufeff", ""):
+                yield chunk
+
+    def _undecodable(self, line: int, before: bytes) -> InputError:
+        line += len(re.findall(r"\r\n?|\n", before.decode(self.encoding, "replace")))
+        name = codecs.lookup(self.encoding).name.upper().replace("CP1252", "Windows-1252")
+        return self.error(f"the text here is not {name}; {_ADVICE}", line)
 
     def blocks(self, boundary: re.Pattern[str]) -> Iterator[tuple[int, str]]:
         """The text cut after each match, with the line on which each piece starts.
 
-        The text is preceded by a line end, so that patterns can start with that, which is fast.
+        A line end is put before and after the text, so that patterns can rely on those.
         """
         rest, line = "\n", 0
-        for chunk in self.chunks():
+        for chunk in chain(self.chunks(), "\n"):
             rest, start = rest + chunk, 0
             for found in boundary.finditer(rest):
                 block = rest[start : found.end()]
