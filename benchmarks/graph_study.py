@@ -10,19 +10,19 @@ import numpy as np
 from recipe_runs import SHORT_ENCODER, corpus
 
 from meshmark import Article
+from meshmark.arrays.sparse import Rows
 from meshmark.corpus.shards import Tally
 from meshmark.evidence.base import TrainingSet
+from meshmark.jobs.progress import silent
+from meshmark.jobs.settings import configure
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.labels import label_matrix
-from meshmark.model.articles import set_aside
+from meshmark.model.training.split import set_aside
 from meshmark.neural.graph import Graph, Nodes
 from meshmark.neural.loop import Trainer
 from meshmark.neural.sentences import article_texts
 from meshmark.neural.settings import GraphSettings
-from meshmark.progress import silent
 from meshmark.ranking.cut import best_threshold
-from meshmark.settings import configure
-from meshmark.sparse import Rows
 from meshmark.text.analyzer import Analyzer, Batch
 from meshmark.text.features import FeatureSettings
 
@@ -40,8 +40,12 @@ class Study:
             return analyzer.analyze(articles), labels
 
         unused = np.empty(0)  # the graph network reads no weights or definitions
-        self.data = TrainingSet(vocabulary, analyzer, *analyzed(train), unused, None, Rows.of([]))
-        self.nodes = Nodes.of(self.data, GraphSettings(**SHORT_ENCODER, term_edges=True))
+        self.data = TrainingSet(
+            vocabulary, analyzer, *analyzed(train), unused, None, Rows.from_lists([])
+        )
+        self.nodes = Nodes.from_training_set(
+            self.data, GraphSettings(**SHORT_ENCODER, term_edges=True)
+        )
         self.valid, self.test = analyzed(valid), analyzed(test)
 
     def measure(self, changes: Mapping[str, object]) -> dict[str, Any]:
@@ -51,10 +55,10 @@ class Study:
         minutes = (time.process_time() - start) / 60
         valid, test = self._scored(graph, *self.valid), self._scored(graph, *self.test)
         threshold = best_threshold(*valid)
-        chances, right, true = test
+        probabilities, is_true, true = test
         return graph.record.facts | {
-            "recall": right[chances >= 0.5].sum() / true,
-            "false_per_article": (~right[chances >= 0.5]).sum() / len(self.test[0]),
+            "recall": is_true[probabilities >= 0.5].sum() / true,
+            "false_per_article": (~is_true[probabilities >= 0.5]).sum() / len(self.test[0]),
             "f1_at_half": _f1(*test, 0.5),
             "micro_f1": _f1(*test, threshold),
             "valid_f1": _f1(*valid, threshold),
@@ -67,10 +71,10 @@ class Study:
     ) -> tuple[np.ndarray, np.ndarray, int]:
         """Each proposed heading's score and whether it is right, and the count of true ones."""
         vectors = graph.encoder.encode_all(article_texts(batch.articles), "", cache=True)
-        scored = graph.score_encoded(batch, vectors, Rows.of([()] * len(batch)))
+        scored = graph.score_encoded(batch, vectors, Rows.from_lists([()] * len(batch)))
         return scored.values[:, 0], scored.within(labels), len(labels.columns)
 
 
-def _f1(chances: np.ndarray, right: np.ndarray, true: int, threshold: float) -> float:
-    assigned = chances >= threshold
-    return 2 * right[assigned].sum() / (assigned.sum() + true)
+def _f1(probabilities: np.ndarray, is_true: np.ndarray, true: int, threshold: float) -> float:
+    assigned = probabilities >= threshold
+    return 2 * is_true[assigned].sum() / (assigned.sum() + true)

@@ -21,9 +21,9 @@ from statistics import median
 import numpy as np
 
 from meshmark import Indexer, read
+from meshmark.arrays.sparse import Rows
 from meshmark.mesh.labels import label_matrix
 from meshmark.ranking.cut import best_threshold
-from meshmark.sparse import Rows
 
 ROUNDS = 5
 MESHMARK = [str(Path(sys.executable).with_name("meshmark"))]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from meshmark import Article, read
-from meshmark.model.registry import find_recipe
+from meshmark.recipes import find_recipe
 
 PUBLISHED = {  # micro-F1
     "mesh-now": 0.612,

@@ -20,7 +20,7 @@ from recipe_runs import GRAPH_STUDY, PUBLISHED, RUNS, Run, corpus
 
 from meshmark import Article, Indexer
 from meshmark.corpus import sampling
-from meshmark.files import atomic_file
+from meshmark.files.atomic import atomic_file
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.counts import read_counts
 from meshmark.mesh.nlm import read_mesh

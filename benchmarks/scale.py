@@ -86,7 +86,7 @@ def withheld(data: Path, work: Path, articles: int = 0) -> None:
     earlier = [d for number, d in enumerate(vocabulary.descriptors) if number not in gone]
     counts = read_counts(data / "mesh/pubmed-counts.tsv")
     train = random_sample(train, articles) if articles else train
-    for name, known in (("earlier", Vocabulary.of(earlier)), ("knowing", vocabulary)):
+    for name, known in (("earlier", Vocabulary.from_descriptors(earlier)), ("knowing", vocabulary)):
         if not (work / name).exists():
             training.train(train, known, work / name, valid=valid, counts=counts)
     upgrading.upgrade(work / "earlier", vocabulary, work / "moved")

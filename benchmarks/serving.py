@@ -20,11 +20,11 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-import orjson
 import psutil
 from playwright.sync_api import sync_playwright
 
 from meshmark import Article, Indexer, read
+from meshmark.files import fastjson
 
 ARTICLES = 10_000
 BATCH = 1000
@@ -101,7 +101,9 @@ def one_abstract(port: int, bodies: list[bytes]) -> Row:
 def batches(port: int, records: list[dict[str, str]]) -> Row:
     indexer = Indexer.load()
     articles = [Article(title=r["title"], abstract=r["abstract"]) for r in records]
-    bodies = [orjson.dumps({"articles": records[i : i + BATCH]}) for i in range(0, ARTICLES, BATCH)]
+    bodies = [
+        fastjson.dumps({"articles": records[i : i + BATCH]}) for i in range(0, ARTICLES, BATCH)
+    ]
     library, served = [], []
     for _ in range(5):  # in turns, so that both meet the same conditions
         start = time.perf_counter()
@@ -177,7 +179,7 @@ def main() -> None:
     arguments = parser.parse_args()
     found = islice(cycle(a for a in read(arguments.file) if a.abstract), ARTICLES)
     records = [{"title": article.title, "abstract": article.abstract} for article in found]
-    bodies = [orjson.dumps(record) for record in records]
+    bodies = [fastjson.dumps(record) for record in records]
     with TemporaryDirectory() as folder, serving(Path(folder)) as (port, server):
         file = Path(folder) / "articles.jsonl"
         file.write_bytes(b"\n".join(bodies))

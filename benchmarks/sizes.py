@@ -19,11 +19,11 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import orjson
 from serving import client, serving
 
 from meshmark import Article, Heading, Indexer, read
 from meshmark.corpus.sampling import save_corpus
+from meshmark.files import fastjson
 from meshmark.formats import OUTPUTS
 
 PATIENCE = 60  # seconds
@@ -93,7 +93,7 @@ def routes(inputs: dict[str, list[Article]], folder: Path) -> None:
         if len(articles) > 1000 * size:
             return None
         parts = (articles[start : start + size] for start in range(0, len(articles), size))
-        return sum(post(path, orjson.dumps(body(part))) for part in parts)
+        return sum(post(path, fastjson.dumps(body(part))) for part in parts)
 
     def own(article: Article) -> dict[str, str]:
         return {"title": article.title, "abstract": article.abstract}

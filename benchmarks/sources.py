@@ -1,8 +1,8 @@
-"""What each judge adds to the default in `best`, and where the default's errors are.
+"""What each reranker adds to the default in `best`, and where the default's errors are.
 
     python benchmarks/sources.py CORPUS BEST [MODEL...]
 
-CORPUS holds valid and test. The first source of each further MODEL is tried as one more judge.
+CORPUS holds valid and test. The first source of each further MODEL is tried as one more reranker.
 Every blend and threshold is tuned on valid and scored on test, without the final calibration.
 """
 
@@ -12,52 +12,56 @@ from pathlib import Path
 import numpy as np
 
 from meshmark import read
-from meshmark.evidence.pairs import lookup
+from meshmark.arrays.sparse import Rows
+from meshmark.evidence.support.pairs import lookup
 from meshmark.mesh import CHECK_TAGS
 from meshmark.mesh.labels import label_matrix
-from meshmark.model.folder import Opening
-from meshmark.model.model import Model, title_only
+from meshmark.model.folder import ModelLoader
+from meshmark.model.model import Model
+from meshmark.model.scorer import title_only
 from meshmark.ranking.blend import Blend
 from meshmark.ranking.cut import best_threshold
 from meshmark.ranking.stages import run_stages
-from meshmark.sparse import Rows
 
 
-def judged(
+def reranked(
     path: Path, best: Model, others: list[Model]
 ) -> tuple[Rows, dict[str, np.ndarray], Rows]:
-    """The default's candidates with their log odds, each judge's scores, and the true headings."""
+    """The default's candidates and their log odds, each reranker's scores, and the truth."""
     articles = list(read(path, keep_records=False))
     batch = best.analyzer.analyze(articles)
     found = run_stages(best.scorer.stages[:-1], batch)
-    judges = [(batch, *named) for named in best.scorer.stages[-1].sources.items()]
+    rerankers = [(batch, *named) for named in best.scorer.stages[-1].sources.items()]
     for other in others:
         source = next(iter(other.scorer.stages[0].sources.values()))
-        judges.append((other.analyzer.analyze(articles), f"of {other.manifest.recipe}", source))
+        rerankers.append((other.analyzer.analyze(articles), f"of {other.manifest.recipe}", source))
     scores = {
-        n: lookup(source.score(own, found.scored), found.scored)[:, 0] for own, n, source in judges
+        n: lookup(source.score(own, found.scored), found.scored)[:, 0]
+        for own, n, source in rerankers
     }
     labels = label_matrix((article.headings for article in articles), best.vocabulary)[0]
     return found.scored._replace(values=found.logits), scores, labels
 
 
 def blends(corpus: Path, best: Model, others: list[Model]) -> None:
-    parts = [judged(corpus / part, best, others) for part in ("valid", "test")]
+    parts = [reranked(corpus / part, best, others) for part in ("valid", "test")]
     own = list(best.scorer.stages[-1].sources)
     trials = [[], *([name] for name in own), own, *([*own, n] for n in parts[0][1] if n not in own)]
-    print("| Judges | Micro-F1 on valid | On test |\n|---|---|---|")
+    print("| Rerankers | Micro-F1 on valid | On test |\n|---|---|---|")
     for names in trials:
         tables = [
             rows._replace(values=np.column_stack([rows.values, *map(scores.get, names)]))
             for rows, scores, _ in parts
         ]
-        blend = Blend.fit(tables[0], parts[0][2], [1] * len(names), best.counts)
+        blend = Blend.fit(tables[0], parts[0][2], range(1 + len(names)), best.counts)
         ranked = [
             (blend.logits(table.values, table.columns), table.within(labels), len(labels.columns))
             for table, (_, _, labels) in zip(tables, parts, strict=True)
         ]
         cut = best_threshold(*ranked[0])
-        f1 = (2 * right[s >= cut].sum() / ((s >= cut).sum() + true) for s, right, true in ranked)
+        f1 = (
+            2 * is_true[s >= cut].sum() / ((s >= cut).sum() + true) for s, is_true, true in ranked
+        )
         print(f"| {', '.join(names) or 'None'} |", *(f"{value:.3f} |" for value in f1))
 
 
@@ -69,7 +73,7 @@ def errors(path: Path, model: Model) -> None:
     given = scored.where(model.cut.assigns(scored, title_only(batch)))
     missed, wrong = truth.where(lookup(given, truth) == 0), given.where(~given.within(truth))
     tags = [vocabulary.numbers[ui] for ui in CHECK_TAGS.values()]
-    parents = Rows.of(vocabulary.parents).to_scipy(len(vocabulary))
+    parents = Rows.from_lists(vocabulary.parents).to_scipy(len(vocabulary))
     parents += parents @ parents
 
     def related(rows: Rows, other: Rows, matrix: np.ndarray) -> np.ndarray:
@@ -91,6 +95,6 @@ def errors(path: Path, model: Model) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    first, *more = (Model.load(Opening(folder)) for folder in sys.argv[2:])
+    first, *more = (Model.load(ModelLoader(folder)) for folder in sys.argv[2:])
     blends(Path(sys.argv[1]), first, more)
-    errors(Path(sys.argv[1], "valid"), Model.load(Opening(None)))
+    errors(Path(sys.argv[1], "valid"), Model.load(ModelLoader(None)))

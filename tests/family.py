@@ -5,7 +5,7 @@ from meshmark.mesh import Descriptor, Vocabulary
 from meshmark.metrics.answers import Answer, Answers
 from meshmark.metrics.evaluation import Evaluation
 
-FAMILY = Vocabulary.of(
+FAMILY = Vocabulary.from_descriptors(
     [
         Descriptor("D1", "Cardiovascular Diseases", ["C14"]),
         Descriptor("D2", "Heart Diseases", ["C14.1"]),

@@ -28,9 +28,9 @@ def test_the_bundled_model_is_small():
 
 def test_a_precision_to_aim_at_is_nearly_reached_on_other_articles(shared):
     indexer = Indexer.load()
-    right = [
+    is_true = [
         indexer.vocabulary.resolve(h) in map(indexer.vocabulary.resolve, r.article.headings)
         for r in indexer.index_all(read(shared / "corpus/test"), precision=0.8)
         for h in r.headings
     ]
-    assert sum(right) / len(right) == pytest.approx(0.8, abs=0.02)
+    assert sum(is_true) / len(is_true) == pytest.approx(0.8, abs=0.02)

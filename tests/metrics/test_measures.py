@@ -22,8 +22,12 @@ def prf(scores, average):
 
 
 def by_sets(true, given):
-    right = len(true & given)
-    return right / max(len(given), 1), right / max(len(true), 1), 2 * right / len([*true, *given])
+    hits = len(true & given)
+    return (
+        hits / max(len(given), 1),
+        hits / max(len(true), 1),
+        2 * hits / len([*true, *given]),
+    )
 
 
 def averaged(pairs):
@@ -102,7 +106,7 @@ def test_lca_of_an_article_depends_on_neither_its_neighbours_nor_the_order_of_he
 
 def test_headings_that_are_above_each_other_are_both_kept():
     ethics = Descriptor("D1", "Ethics", ["K01", "F01.1"])
-    vocabulary = Vocabulary.of([ethics, Descriptor("D2", "Morals", ["F01", "K01.1"])])
+    vocabulary = Vocabulary.from_descriptors([ethics, Descriptor("D2", "Morals", ["F01", "K01.1"])])
     both = headings(["Ethics", "Morals"])
     answers = Answers.collect([Answer(Article(headings=both), both)], vocabulary)
     assert Evaluation(answers).scores()["lca_f1"] == 1

@@ -3,9 +3,11 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from meshmark import Indexer, MeshmarkError
+from meshmark import Indexer, MeshmarkError, read
+from meshmark.evidence.prior import Prior
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def test_a_missing_folder(tmp_path):
         Indexer.load(tmp_path / "nowhere")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", ["1", "2", "2-metalabeler"])
 def test_a_stored_model_gives_the_answers_it_gave(tmp_path, version):
     # Made once from the toy corpus. Never make them again: they stand for users' models.
     with zipfile.ZipFile(Path(__file__).with_name(f"format-{version}.zip")) as archive:
@@ -53,3 +55,27 @@ def test_a_stored_model_gives_the_answers_it_gave(tmp_path, version):
     for text, expected in answers.items():
         scores = {str(h): h.score for h in indexer.index(text, threshold=0)}
         assert scores == pytest.approx(expected, abs=2e-3)
+
+
+def test_a_model_gives_no_weight_to_a_feature_that_it_never_had(trained, toy, monkeypatch):
+    before = list(Indexer.load(trained).index_all(read(toy.test), threshold=0))
+    score = Prior.score
+
+    def with_noise(self, batch, candidates):
+        rows = score(self, batch, candidates)
+        noise = np.random.default_rng(0).normal(0, 9, len(rows.columns))
+        return rows._replace(values=np.insert(rows.values, 2, noise, axis=1))
+
+    monkeypatch.setattr(Prior, "columns", (*Prior.columns[:2], "noise", *Prior.columns[2:]))
+    monkeypatch.setattr(Prior, "score", with_noise)
+    after = Indexer.load(trained).index_all(read(toy.test), threshold=0)
+    for old, new in zip(before, after, strict=True):
+        expected = {str(heading): heading.score for heading in old.headings}
+        assert {str(h): h.score for h in new.headings} == pytest.approx(expected, abs=2e-4)
+
+
+def test_a_model_with_a_feature_that_this_release_lacks_is_refused(trained, monkeypatch):
+    assert "newness" in Indexer.load(trained).manifest.columns["prior"]
+    monkeypatch.setattr(Prior, "columns", tuple(c for c in Prior.columns if c != "newness"))
+    with pytest.raises(MeshmarkError, match=r"newer meshmark.*prior\.newness"):
+        Indexer.load(trained)

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from meshmark.arrays.kernels import find, hash_table, mix_all, pack, sigmoid
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Article
-from meshmark.corpus.shift import article_weights
-from meshmark.evidence.postings import Postings
-from meshmark.evidence.svm import fit_heading
-from meshmark.evidence.vectors import Vectors
-from meshmark.kernels import find, hash_table, mix_all, pack, sigmoid
+from meshmark.corpus.weighting import article_weights
+from meshmark.evidence.support.postings import Postings
+from meshmark.evidence.support.svm import fit_heading
+from meshmark.evidence.support.vectors import Vectors
 from meshmark.mesh import Descriptor, Vocabulary
 from meshmark.ranking.candidates import best
 from meshmark.ranking.network import Examples, Network, NetworkSettings, compact
-from meshmark.sparse import Rows
 from meshmark.text.analyzer import Analyzer
 from meshmark.text.features import FeatureSettings
 from meshmark.text.terms import NESTED
@@ -45,7 +45,9 @@ def test_every_occurrence_of_a_term_is_found(seed):
     rng = random.Random(seed)
     words = ["bam", "cog", "dig", "fox", "gum"]
     terms = sorted({" ".join(rng.choices(words, k=rng.randint(1, 3))) for _ in range(25)})
-    vocabulary = Vocabulary.of([Descriptor(f"D{n:06}", term) for n, term in enumerate(terms)])
+    vocabulary = Vocabulary.from_descriptors(
+        [Descriptor(f"D{n:06}", term) for n, term in enumerate(terms)]
+    )
     articles = [Article(title=" ".join(rng.choices(words, k=12))) for _ in range(30)]
     mentions = (
         Analyzer.fit(lambda: [articles], vocabulary, FeatureSettings()).analyze(articles).mentions
@@ -77,7 +79,7 @@ def test_a_hash_table_has_what_was_put_in_it(seed):
 @seeds
 def test_best_is_a_stable_sort_cut_short(seed):
     rng = np.random.default_rng(seed)
-    rows = Rows.of([range(n) for n in rng.integers(0, 40, 30)])
+    rows = Rows.from_lists([range(n) for n in rng.integers(0, 40, 30)])
     scores = rng.integers(-9, 9, len(rows.columns)).astype(np.float32)
     indptr, entries = best(rows, scores, 12)
     for row in range(rows.height):
@@ -93,8 +95,8 @@ def test_postings_give_the_matrix_product(seed, floor):
     weights = sparse.random_array((50, 835), density=0.3, rng=rng)
     vectors = sparse.random_array((20, 50), density=0.2, rng=rng)
     bias = -rng.random(835)
-    given = Rows.of([rng.choice(835, 4, replace=False) for _ in range(20)])
-    scored = Postings.of(Rows.from_scipy(weights), bias).score(
+    given = Rows.from_lists([rng.choice(835, 4, replace=False) for _ in range(20)])
+    scored = Postings.from_weights(Rows.from_scipy(weights), bias).score(
         Rows.from_scipy(vectors), given, 6, floor
     )
     for row, exact in enumerate((vectors @ weights).toarray() + bias):
@@ -109,7 +111,7 @@ def test_postings_give_the_matrix_product(seed, floor):
 def test_combining_vectors_passes_over_columns_that_the_table_lacks(seed):
     rng = np.random.default_rng(seed)
     rows = sparse.random_array((12, 300), density=rng.random(), rng=rng)
-    vectors = Vectors.of(rng.standard_normal((200, 19)))
+    vectors = Vectors.from_matrix(rng.standard_normal((200, 19)))
     expected = rows.toarray()[:, :200] @ vectors.take(np.arange(200))
     assert vectors.combine(Rows.from_scipy(rows)) == pytest.approx(expected, abs=1e-3)
 
@@ -131,14 +133,14 @@ def test_the_svm_finds_the_words_that_decide(seed):
 def test_the_network_learns_probabilities():
     rng = np.random.default_rng(0)
     x, keys = rng.normal(3, 2, (30_000, 2)).astype(np.float32), rng.integers(0, 2, 30_000, np.int32)
-    chances = sigmoid(np.abs(x[:, 0] - 3) - 0.5 * x[:, 1] + keys)
-    examples = Examples(compact(x), keys, rng.random(30_000) < chances, np.ones(30_000))
+    probabilities = sigmoid(np.abs(x[:, 0] - 3) - 0.5 * x[:, 1] + keys)
+    examples = Examples(compact(x), keys, rng.random(30_000) < probabilities, np.ones(30_000))
     network = Network.fit(examples, 2, NetworkSettings(first=16, second=8, batch=128), seed=0)
-    assert np.abs(sigmoid(network.logits(x, keys)) - chances).mean() < 0.025
+    assert np.abs(sigmoid(network.logits(x, keys)) - probabilities).mean() < 0.025
 
 
 def test_raking_brings_a_corpus_to_the_wanted_shares():
-    labels = Rows.of([[0]] * 900 + [[1]] * 300)
+    labels = Rows.from_lists([[0]] * 900 + [[1]] * 300)
     weights = article_weights(labels, np.array([0.5, 0.5]))
     assert weights[:900].sum() == pytest.approx(600, rel=0.01)
     assert weights.mean() == pytest.approx(1)

@@ -75,8 +75,8 @@ def test_a_heading_that_validation_gives_more_readily_gets_a_higher_score(toy, t
     valid = with_male(articles[:200], 8)
     train(with_male(articles[200:], 3), read_mesh(toy.mesh), tmp_path / "model", valid=valid)
     assigned = Indexer.load(tmp_path / "model").assign(read(toy.test))
-    chances = [sum(h.score for h in scored if h.name == "Male") for _, scored in assigned]
-    assert 0.65 < sum(chances) / len(chances) < 0.9
+    probabilities = [sum(h.score for h in scored if h.name == "Male") for _, scored in assigned]
+    assert 0.65 < sum(probabilities) / len(probabilities) < 0.9
 
 
 def test_titles_without_subheadings_are_enough(toy, tmp_path):
@@ -121,8 +121,9 @@ def test_too_little_to_train_on(toy, tmp_path, change, message):
         (["--set", "linear"], "PART.NAME=VALUE"),
         (["--set", "lineal.cost=1"], "no part 'lineal'"),
         (["--set", "linear.price=1"], "no setting 'price'"),
-        (["--set", "linear.cost=0"], "above 0"),
-        (["--set", "ranker.epochs=many"], "whole number"),
+        (["--set", "linear.cost=0"], "greater than 0"),
+        (["--set", "ranker.epochs=many"], "valid integer"),
+        (["--set", "linear.sparsity=-1"], "from 0 up"),
         (["--counts", "missing.tsv"], "missing.tsv"),
     ],
 )

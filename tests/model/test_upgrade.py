@@ -10,7 +10,7 @@ from meshmark import Indexer, MeshmarkError, read
 from meshmark.mesh import Descriptor, Vocabulary
 from meshmark.mesh.nlm import read_mesh
 from meshmark.model.training import train
-from meshmark.model.upgrading import upgrade
+from meshmark.model.upgrade import upgrade
 
 
 def scores(folder, articles):
@@ -25,7 +25,7 @@ def test_headings_follow_their_ids_to_new_numbers(toy, tmp_path, recipe):
     shuffled = random.Random(0).sample(vocabulary.descriptors, len(vocabulary))
     # Its words lengthen the lexicon, which shifts the numbers of other features.
     shuffled.insert(3, Descriptor("D900001", "Quokka Zoonoses", ["Z01.1"], qualifiers=()))
-    upgrade(tmp_path / "old", Vocabulary.of(shuffled, 2025), tmp_path / "new")
+    upgrade(tmp_path / "old", Vocabulary.from_descriptors(shuffled, 2025), tmp_path / "new")
     articles = list(read(toy.test))
     before, after = (scores(tmp_path / name, articles) for name in ("old", "new"))
     for old, new in zip(before, after, strict=True):
@@ -63,4 +63,4 @@ def test_what_would_lose_a_model_is_refused(trained, toy, tmp_path):
     with pytest.raises(MeshmarkError, match="name a new folder"):
         upgrade(trained, vocabulary, trained)
     with pytest.raises(MeshmarkError, match="only 3 of the model's 18"):
-        upgrade(trained, Vocabulary.of(vocabulary.descriptors[:3]), tmp_path / "new")
+        upgrade(trained, Vocabulary.from_descriptors(vocabulary.descriptors[:3]), tmp_path / "new")

@@ -32,7 +32,6 @@ def neural_extra(tmp_path_factory):
     for module in (
         "torch",
         "accelerate",
-        "gensim",
         "lightgbm",
         "onnxruntime",
         "torch_geometric",
@@ -92,6 +91,8 @@ def fit(toy, small, tmp_path_factory):
     vocabulary = read_mesh(toy.mesh)
 
     def run(recipe, options=None, **changes):
+        if recipe == "best" or SMALL[recipe][0] == "lstm":
+            pytest.importorskip("gensim", reason="needs gensim, which this Python may lack")
         folder = tmp_path_factory.mktemp(recipe) / "model"
         arguments = {"articles": read(toy.train), "valid": read(toy.test)} | (options or {})
         settings = small(recipe, **changes) | arguments.pop("settings", {})

@@ -88,7 +88,7 @@ def test_frozen_layers_stay_as_they_were(fit, encoder):
 @pytest.mark.parametrize(
     ("recipe", "changes", "message"),
     [
-        ("pubmesh", {"epochs": 0}, "above 0"),
+        ("pubmesh", {"epochs": 0}, "greater than 0"),
         ("pubmesh", {"hints": True, "shortlist": None}, "needs a shortlist"),
         ("pubmesh", {"negatives": 5}, "only when shortlist"),
         ("pubmesh", {"residual": True, "lstm_size": 3}, "half of the 32"),

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from meshmark import read
+from meshmark.arrays.sparse import Rows
 from meshmark.mesh.nlm import read_mesh
-from meshmark.sparse import Rows
 
 
 def test_focal_loss_follows_its_formula_and_has_a_slope_when_certain():
@@ -34,18 +34,20 @@ def test_soft_dice_of_confident_answers_is_one_minus_f1():
 
 
 def test_proposals_follow_the_given_candidates_and_include_all_over_a_half():
-    from meshmark.evidence.pairs import PROPOSED, proposals
+    from meshmark.evidence.support.pairs import PROPOSED, proposals
 
-    chances = np.stack([np.linspace(0.001, 0.4, 300), np.linspace(0, 1, 300)]).astype(np.float32)
-    rows = proposals(chances, Rows.of([[299, 3], []]))
+    probabilities = np.stack([np.linspace(0.001, 0.4, 300), np.linspace(0, 1, 300)]).astype(
+        np.float32
+    )
+    rows = proposals(probabilities, Rows.from_lists([[299, 3], []]))
     assert rows.columns[rows.row(0)].tolist() == [299, 3, *range(300 - PROPOSED, 299)]
     assert rows.columns[rows.row(1)].tolist() == list(range(150, 300))
-    assert rows.values[:2, 0].tolist() == chances[0, [299, 3]].tolist()
+    assert rows.values[:2, 0].tolist() == probabilities[0, [299, 3]].tolist()
 
 
 def test_a_training_article_is_not_its_own_neighbour(toy):
     from meshmark.evidence.base import TrainingSet
-    from meshmark.evidence.shortlist import MENTIONS, VOTE, Shortlist
+    from meshmark.evidence.support.shortlist import MENTIONS, VOTE, Shortlist
     from meshmark.text.analyzer import Analyzer
     from meshmark.text.features import FeatureSettings
 
@@ -53,12 +55,12 @@ def test_a_training_article_is_not_its_own_neighbour(toy):
     analyzer = Analyzer.fit(lambda: [articles], vocabulary, FeatureSettings())
     batch = analyzer.analyze(articles)
     alone, shared = vocabulary.find("Sneezing"), vocabulary.find("Male")
-    labels = Rows.of([[shared, alone]] + [[shared]] * 399)
+    labels = Rows.from_lists([[shared, alone]] + [[shared]] * 399)
     data = TrainingSet(vocabulary, analyzer, batch, labels, None, None, None)
     shortlist = Shortlist.fit(data, 100)
 
     def first(training):
-        lists = shortlist.of(batch, training)
+        lists = shortlist.candidates(batch, training)
         return dict(zip(lists.columns[lists.row(0)], lists.values[lists.row(0)], strict=True))
 
     assert alone in first(training=False)

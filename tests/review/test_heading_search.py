@@ -6,7 +6,7 @@ from meshmark.mesh.search import HeadingSearch
 from meshmark.review import pubmed_query
 
 SEARCH = HeadingSearch(
-    Vocabulary.of(
+    Vocabulary.from_descriptors(
         [
             Descriptor("D1", "Myocardial Infarction", terms=["Heart Attack", "Heart Attacks"]),
             Descriptor("D2", "Heart Failure"),

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from meshmark import Article, Heading, Indexer, read
-from meshmark.bitmap import Bitmap
+from meshmark.arrays.bitmap import Bitmap
+from meshmark.arrays.sparse import Rows
 from meshmark.corpus.shards import Shards, Tally
-from meshmark.evidence.cooccurrence import Cooccurrence
+from meshmark.evidence.support.cooccurrence import Cooccurrence
 from meshmark.formats.input import Deletion
+from meshmark.jobs.progress import silent
 from meshmark.mesh.nlm import read_mesh
 from meshmark.model.training import train
-from meshmark.progress import silent
 from meshmark.report import evaluate
-from meshmark.sparse import Rows
 
 
 def test_shards_share_out_the_current_articles_evenly(toy, tmp_path, monkeypatch):
@@ -48,13 +48,15 @@ def test_cooccurrence_by_shards_is_that_of_the_whole():
     rng = np.random.default_rng(0)
     firsts = rng.random((600, 9)) < 0.3
     seconds = (rng.random((600, 9)) < 0.1) | (firsts & (rng.random((600, 9)) < 0.7))
-    counter, memory = Cooccurrence(2, 0.2, 3), {}
+    counter, state = Cooccurrence(2, 0.2, 3), {}
     for part in np.split(np.arange(600), 3):
-        left, right = (Rows.of([*map(np.flatnonzero, m)]) for m in (firsts[part].T, seconds[part]))
-        memory = counter.learn(memory, left, right, seconds[part].sum(axis=0))
+        left, right = (
+            Rows.from_lists([*map(np.flatnonzero, m)]) for m in (firsts[part].T, seconds[part])
+        )
+        state = counter.partial_fit(state, left, right, seconds[part].sum(axis=0))
     exact = (1 * firsts.T @ seconds) / (firsts.sum(axis=0) + 2)[:, None] - seconds.mean(axis=0)
     assert (exact > 0.2).sum() == 9
-    found = counter.gains(memory).to_scipy(9).toarray()
+    found = counter.gains(state).to_scipy(9).toarray()
     assert found == pytest.approx(exact * (exact > 0.2), abs=1e-5)
 
 
@@ -71,7 +73,9 @@ def test_a_recipe_learns_from_every_shard(toy, tmp_path, recipe):
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
 
 
-@pytest.mark.parametrize(("shard", "sign"), [(100, "linear-*-7-1.npz"), (1000, "prior-*whole.npz")])
+@pytest.mark.parametrize(
+    ("shard", "sign"), [(100, "linear-*-2-7-of-8.npz"), (1000, "prior-*-0-of-1.npz")]
+)
 def test_a_killed_run_resumes_to_the_same_model(
     toy, started, meshmark, contents, tmp_path, shard, sign
 ):
@@ -90,12 +94,12 @@ def test_a_killed_run_resumes_to_the_same_model(
 
 
 def test_finished_turns_are_not_taken_again(toy, tmp_path):
-    turns = []
+    totals = set()
 
     def progress(step, done, total):
         if step == "Fitting the evidence":
-            turns.append(done)
-            if turns == [0, 1, 2]:
+            totals.add(total)
+            if len(totals) == 1 and done > 0.6 * total:
                 raise KeyboardInterrupt
 
     def run():
@@ -105,4 +109,4 @@ def test_finished_turns_are_not_taken_again(toy, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run()
     run()
-    assert turns == [0, 1, 2, 2, 3, 4]
+    assert min(totals) < 0.7 * max(totals)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from meshmark.errors import MeshmarkError
-from meshmark.progress import Progress
+from meshmark.jobs.progress import Progress
 
 
 def say(message: str) -> None:

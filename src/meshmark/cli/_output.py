@@ -5,7 +5,7 @@ from pathlib import Path
 
 from meshmark.article import Article
 from meshmark.errors import MeshmarkError
-from meshmark.progress import Progress
+from meshmark.jobs.progress import Progress
 
 
 def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> None:

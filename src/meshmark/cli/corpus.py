@@ -91,9 +91,8 @@ def stats(
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Count articles, headings, years and journals."""
-    import orjson
-
     from meshmark.corpus.stats import describe
+    from meshmark.files import fastjson
     from meshmark.formats import read
 
     check_output(plot, [*paths, mesh])
@@ -105,7 +104,7 @@ def stats(
         articles = counted(read(*paths, keep_records=False), "Reading", progress)
         statistics = describe(articles, _vocabulary(mesh))
     summary = statistics.summary()
-    print(orjson.dumps(summary).decode() if json else "\n".join(_lines(summary)))
+    print(fastjson.dumps(summary).decode() if json else "\n".join(_lines(summary)))
     if plot:
         plot_frequencies(statistics, plot)
         say(f"Wrote {plot}")

@@ -49,9 +49,8 @@ def command(
 
     Give --model and --predictions twice in all to compare two systems with a paired test.
     """
-    import orjson
-
     from meshmark.corpus.layout import split_paths
+    from meshmark.files import fastjson
     from meshmark.formats import read
     from meshmark.mesh.nlm import read_mesh
     from meshmark.report import evaluate, evaluate_predictions, write_report
@@ -106,7 +105,7 @@ def command(
         write_report(report, systems, " ".join(text for text, holds in conditions.items() if holds))
         say(f"Wrote {report}")
     # Last, so that a closed pipe cannot cost the report.
-    print(orjson.dumps(flat_scores(*systems.values())).decode() if json else score_table(systems))
+    print(fastjson.dumps(flat_scores(*systems.values())).decode() if json else score_table(systems))
 
 
 def _names(paths: list[Path]) -> list[str]:

@@ -13,7 +13,6 @@ from typer import Argument, Option
 from meshmark.article import Article, Indexed, ResultCounts, Status
 from meshmark.cli import _common as common
 from meshmark.cli._console import fail_on, progress_bars, say
-from meshmark.cli._startup import import_numba_without_blas
 from meshmark.errors import MeshmarkError
 
 _BRANCH = "a category letter, tree number, id or heading. Repeatable."
@@ -124,13 +123,12 @@ def command(
         formats.fetch(formats.listed_pmids(pmid), keep_records=records) if pmid else (),
     )
 
-    from meshmark.model.folder import Opening
+    from meshmark.model.folder import ModelLoader
 
-    opening = Opening(model)
-    import_numba_without_blas()
+    loader = ModelLoader(model)  # which reads the model while Numba is imported
     from meshmark.model.indexer import Indexer
 
-    results = Indexer(opening).index_all(articles, **options)
+    results = Indexer(loader).index_all(articles, **options)
     if output and sys.stderr.isatty():
         results = _with_progress(results)
     counts = ResultCounts()

@@ -21,7 +21,7 @@ def command(
     ] = None,
     counts: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Articles per descriptor id at large, to offset a lean."),
+        Option(metavar="FILE", help="Articles per descriptor id at large, to offset topic bias."),
     ] = None,
     recipe: Annotated[str, Option(metavar="NAME", help="See `meshmark recipes`.")] = "default",
     changes: Annotated[

@@ -19,7 +19,7 @@ def command(
     """Move a model to another year of MeSH without training it again, and list the changes."""
     from meshmark.mesh.counts import read_counts
     from meshmark.mesh.nlm import read_mesh
-    from meshmark.model.upgrading import upgrade
+    from meshmark.model.upgrade import upgrade
 
     done = upgrade(model, read_mesh(mesh), output, counts=read_counts(counts) if counts else None)
     say(

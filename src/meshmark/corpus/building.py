@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from meshmark.bitmap import Bitmap, pmid_numbers
+from meshmark.arrays.bitmap import Bitmap, pmid_numbers
+from meshmark.arrays.store import read_checkpoint, write_checkpoint
 from meshmark.corpus import staging
 from meshmark.corpus.layout import Manifest, Selection
 from meshmark.errors import InputError, MeshmarkError
-from meshmark.files import atomic_folder
+from meshmark.files import fastjson
+from meshmark.files.atomic import atomic_folder
 from meshmark.formats.input import Columns, ReadOptions
 from meshmark.formats.reading import MANIFEST
+from meshmark.jobs.progress import Progress, silent
 from meshmark.jobs.resuming import digest, exclusive, input_files
 from meshmark.jobs.workers import Processes, Task, Workers, workers_at
-from meshmark.progress import Progress, silent
-from meshmark.store import read_checkpoint, write_checkpoint
 
 _NLM_NAME = re.compile(r"pubmed\d\dn\d{4}")
 
@@ -56,9 +56,10 @@ def build_corpus(
     cluster: str | None = None,
     progress: Progress = silent,
 ) -> Built:
-    """Apply the files that the corpus does not have yet, in order. A killed run resumes.
+    """Add the files among `paths` to the corpus in `folder`, and return what that changed.
 
-    The folder changes only once all are applied. `selection` is by default the corpus's own.
+    Files that it has already are passed over, and a killed run resumes. The folder changes only
+    once all are applied. `selection` filters and splits, and is by default the corpus's own.
     """
     folder = Path(folder).resolve()
     files = input_files(paths, folder)
@@ -183,7 +184,7 @@ def _survivors(
     """From the last file to the first: each one, its name in the corpus, and its current rows."""
     later = Bitmap()
     for age, place in enumerate(reversed(staged)):
-        receipt = orjson.loads((place / staging.RECEIPT).read_bytes())
+        receipt = fastjson.loads((place / staging.RECEIPT).read_bytes())
         left_out.update(receipt["rejected"])
         for chunk in range(receipt["chunks"], 0, -1):
             events = read_checkpoint(place / f"{chunk}.npz")

@@ -14,8 +14,8 @@ from typing import TypeVar
 import httpx
 
 from meshmark.errors import MeshmarkError
+from meshmark.jobs.progress import Progress, silent
 from meshmark.jobs.resuming import exclusive
-from meshmark.progress import Progress, silent
 
 PUBMED = "https://ftp.ncbi.nlm.nih.gov/pubmed"
 MESH = "https://nlmpubs.nlm.nih.gov/projects/mesh"

@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import orjson
-
 from meshmark.errors import InputError, MeshmarkError
+from meshmark.files import fastjson
 from meshmark.formats.reading import MANIFEST
 
 FORMAT = 1
@@ -30,19 +29,18 @@ class Selection:
 
     def __post_init__(self) -> None:
         shares = self.valid_share, self.test_share
-        problems = {
-            f"the indexing methods are {', '.join(METHODS)}": not set(self.methods) <= set(METHODS),
-            "the first year is after the last": (self.first_year or 0) > (self.last_year or 9999),
-            "split by share or by year, not both": any(shares) and self.by_date,
-            "the shares must be fractions that leave some to train on, such as 0.01": (
-                not (min(shares) >= 0 and sum(shares) < 1)
-            ),
-            "validation must start before the test": (
-                (self.valid_from or 0) >= (self.test_from or 10_000)
-            ),
-        }
-        for problem in filter(problems.get, problems):
-            raise MeshmarkError(problem)
+        if not set(self.methods) <= set(METHODS):
+            raise MeshmarkError(f"the indexing methods are {', '.join(METHODS)}")
+        if (self.first_year or 0) > (self.last_year or 9999):
+            raise MeshmarkError("the first year is after the last")
+        if any(shares) and self.by_date:
+            raise MeshmarkError("split by share or by year, not both")
+        if not (min(shares) >= 0 and sum(shares) < 1):
+            raise MeshmarkError(
+                "the shares must be fractions that leave some to train on, such as 0.01"
+            )
+        if (self.valid_from or 0) >= (self.test_from or 10_000):
+            raise MeshmarkError("validation must start before the test")
 
     @property
     def by_date(self) -> bool:
@@ -69,7 +67,7 @@ class Manifest:
         if not (folder / MANIFEST).is_file():
             return None
         try:
-            content: dict[str, Any] = orjson.loads((folder / MANIFEST).read_bytes())
+            content: dict[str, Any] = fastjson.loads((folder / MANIFEST).read_bytes())
             if _MARK not in content:
                 return None
             if (version := content.pop(_MARK)) > FORMAT:
@@ -81,7 +79,7 @@ class Manifest:
 
     def save(self, folder: Path) -> None:
         content = {_MARK: FORMAT, **asdict(self)}
-        (folder / MANIFEST).write_bytes(orjson.dumps(content, option=orjson.OPT_INDENT_2) + b"\n")
+        (folder / MANIFEST).write_bytes(fastjson.indented(content))
 
     def records(self, split: str) -> int:
         return sum(n for name, n in self.files.items() if name.rpartition("/")[0] == split)

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from meshmark.corpus.stats import Statistics
 from meshmark.errors import MeshmarkError
-from meshmark.files import atomic_file
+from meshmark.files.atomic import atomic_file
 from meshmark.metrics.bands import BANDS
 
 _KINDS = ("png", "svg", "pdf")

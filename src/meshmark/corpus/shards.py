@@ -15,15 +15,15 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from meshmark.arrays.bitmap import Bitmap, pmid_numbers
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import read_checkpoint, write_checkpoint
 from meshmark.article import ONLY_PREDICTIONS, Article
-from meshmark.bitmap import Bitmap, pmid_numbers
 from meshmark.errors import MeshmarkError
 from meshmark.formats import parquet
 from meshmark.formats.input import Deletion
+from meshmark.jobs.progress import Progress
 from meshmark.mesh import Vocabulary
-from meshmark.progress import Progress
-from meshmark.sparse import Rows
-from meshmark.store import read_checkpoint, write_checkpoint
 
 _BUCKETS = 1024  # so there are at most this many shards
 _PART = 32_768  # articles

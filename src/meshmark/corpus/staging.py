@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import orjson
 import pyarrow.parquet as pq
 
+from meshmark.arrays.bitmap import pmid_numbers
+from meshmark.arrays.store import read_checkpoint, write_checkpoint
 from meshmark.article import ONLY_PREDICTIONS, Article
-from meshmark.bitmap import pmid_numbers
 from meshmark.corpus.layout import Selection
-from meshmark.files import atomic_file
+from meshmark.files import fastjson
+from meshmark.files.atomic import atomic_file
 from meshmark.formats import parquet
 from meshmark.formats.input import Deletion, ReadOptions
 from meshmark.formats.reading import Items, read_one
-from meshmark.store import read_checkpoint, write_checkpoint
 
 REJECTED, DELETION = -1, -2  # in place of the number of a record's split
 RECEIPT = "done.json"
@@ -55,7 +55,7 @@ def convert(path: Path, named: bool, options: ReadOptions, selection: Selection,
         events = {"pmids": pmid_numbers(pmids), "fates": np.array(fates, np.int8)}
         write_checkpoint(to / f"{chunks}.npz", events)
     with atomic_file(to / RECEIPT) as stream:
-        stream.write(orjson.dumps({"chunks": chunks, "rejected": rejected}))
+        stream.write(fastjson.dumps({"chunks": chunks, "rejected": rejected}))
 
 
 def prune(source: Path, mask: Path | None, target: Path) -> None:

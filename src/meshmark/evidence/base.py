@@ -8,15 +8,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.errors import MeshmarkError
+from meshmark.jobs.progress import Progress, silent
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.renumbering import Renumbering
-from meshmark.progress import Progress, silent
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Analyzer, Batch
 
-Memory = dict[str, np.ndarray]  # what a source keeps from one shard to the next
+State = dict[str, np.ndarray]  # what a source keeps from one shard to the next
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,15 @@ class TrainingSet:
     analyzer: Analyzer
     batch: Batch
     labels: Rows  # articles by headings
-    weights: np.ndarray  # of each article, with mean 1: see `corpus.shift`
+    weights: np.ndarray  # of each article, with mean 1: see `corpus.weighting`
     population: np.ndarray | None  # each heading's articles at large, NaN where that is unknown
     definitions: Rows  # each heading's name, terms and scope note as text features
     seed: int = 0
     valid: tuple[Batch, Rows] | None = None  # articles and labels, for tuning only
     workdir: Path | None = None  # for this corpus's checkpoints; outlives a killed run
     progress: Progress = silent
-    shards: Sequence[Callable[[], "TrainingSet"]] = ()  # load each, if there are several
+    shard_count: int = 1  # in the whole corpus
+    loaders: Sequence[Callable[[], "TrainingSet"]] = ()  # of each shard, for a network's own loop
     block: tuple[int, int] = (0, 1)  # a divisible source learns every nth heading: (first, n)
 
     def take(self, articles: np.ndarray) -> Self:
@@ -42,7 +43,7 @@ class TrainingSet:
         return replace(self, batch=batch, labels=labels, weights=self.weights[articles])
 
 
-class Change(NamedTuple):
+class VocabularyChange(NamedTuple):
     """A model's move to another year of MeSH."""
 
     numbers: Renumbering
@@ -60,6 +61,7 @@ class Evidence(ABC):
     # The names of the values that `score` gives each candidate. In a stage without a ranker, the
     # first is the heading's score; in the last stage it must lie between 0 and 1.
     columns: ClassVar[tuple[str, ...]]
+    divisible: ClassVar[bool] = False  # whether blocks of headings can be learnt apart
 
     @classmethod
     @abstractmethod
@@ -81,34 +83,49 @@ class Evidence(ABC):
     @abstractmethod
     def load(cls, folder: Path, settings: Any) -> Self: ...
 
-    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray | None:
+    def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray | None:
         """For a batch of one article, what each of its features added to each heading's score."""
         return None
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         """The same for another year's headings."""
         raise MeshmarkError("a neural network cannot move to another MeSH; train the model again")
 
 
-class Streamed(Stored, Evidence):
-    """A source that learns a shard at a time, in a memory that does not grow with the corpus."""
-
-    divisible: ClassVar[bool] = False  # whether blocks of headings can be learnt apart
+class Incremental(Stored, Evidence):
+    """A source that learns a shard at a time, in a state that does not grow with the corpus."""
 
     @classmethod
     @abstractmethod
-    def learn(cls, data: TrainingSet, settings: Any, memory: Memory) -> Memory:
-        """Add a shard to the memory, which is empty at first."""
+    def partial_fit(cls, data: TrainingSet, settings: Any, state: State) -> State:
+        """Return the state with one more shard in it. It is empty at first."""
 
     @classmethod
     @abstractmethod
-    def conclude(cls, data: TrainingSet, settings: Any, *memories: Memory) -> Self:
-        """From the memory of each block. `data` is for what all shards have in common."""
+    def finalize(cls, data: TrainingSet, settings: Any, *states: State) -> Self:
+        """Return the source, given each block's state. `data` has what all shards share."""
 
     @classmethod
     def fit(cls, data: TrainingSet, settings: Any) -> Self:
-        return cls.conclude(data, settings, cls.learn(data, settings, {}))
+        return cls.finalize(data, settings, cls.partial_fit(data, settings, {}))
 
 
-def added(memory: Memory, **amounts: Any) -> Memory:
-    return {name: memory.get(name, 0) + np.asarray(amount) for name, amount in amounts.items()}
+class FromOneShard(Incremental):
+    """A source that keeps its training articles, and so learns from the first shard alone."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingSet, settings: Any) -> Self: ...
+
+    @classmethod
+    def partial_fit(cls, data: TrainingSet, settings: Any, state: State) -> State:
+        return state or cls.fit(data, settings).arrays()
+
+    @classmethod
+    def finalize(cls, data: TrainingSet, settings: Any, *states: State) -> Self:
+        return cls.from_arrays(states[0])
+
+
+def accumulate(state: State, **amounts: Any) -> State:
+    """Return the state's totals with these amounts added."""
+    return {name: state.get(name, 0) + np.asarray(amount) for name, amount in amounts.items()}

@@ -10,19 +10,21 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
-from meshmark.evidence.definitions import unit_length
-from meshmark.evidence.vectors import Table, Vectors
-from meshmark.kernels import U, kernel, prefetch
-from meshmark.settings import Count, Share
-from meshmark.sparse import Rows
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U, prefetch
+from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
+from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange
+from meshmark.evidence.support.definitions import unit_length
+from meshmark.evidence.support.vectors import Table, Vectors
+from meshmark.jobs.settings import Count, Share
 from meshmark.text.analyzer import Batch
 
+_COLUMNS = named_columns("score", "cosine", "lead")
 _INHERITED = 0.7  # of a parent's own vector
 
 
 @dataclass
-class Embedding(Streamed):
+class Embedding(Incremental):
     @dataclass(frozen=True)
     class Settings:
         dimensions: Count = 128
@@ -34,20 +36,20 @@ class Embedding(Streamed):
         dropout: Share = 0.3
         definition_words: int = 10
 
-    columns = ("score", "cosine", "lead")
+    columns = names_of(_COLUMNS)
 
     features: Vectors
     headings: Vectors
 
     @classmethod
-    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
-        done, shards = int(memory.get("shards", 0)), len(data.shards) or 1
+    def partial_fit(cls, data: TrainingSet, settings: Settings, state: State) -> State:
+        done, shards = int(state.get("shards", 0)), data.shard_count
         rng = np.random.default_rng([data.seed, done])
         width, count = min(settings.features, data.analyzer.width), len(data.vocabulary)
         articles = data.batch.features.where(data.batch.features.columns < width)
         parts = _heading_parts(data, width, settings.definition_words)
-        if memory:
-            table = Table(memory["vectors"], memory["squares"])
+        if state:
+            table = Table(state["vectors"], state["squares"])
         else:
             table = Table(np.zeros((width + count, settings.dimensions), np.float32))
             table.vectors[:width] = rng.standard_normal((width, settings.dimensions), "f4") * 0.1
@@ -67,29 +69,33 @@ class Embedding(Streamed):
                 )
                 pool, places = np.unique(drawn, return_inverse=True)
                 headings = parts.take(pool)
-                left, right = table.combine(texts), table.combine(headings)
-                errors = _softmax_errors(left @ right.T, labels, places, weights[chosen])
-                table.update(texts, errors @ right, rate)
-                table.update(headings, errors.T @ left, rate)
+                text_vectors, heading_vectors = table.combine(texts), table.combine(headings)
+                errors = softmax_gradient(
+                    text_vectors @ heading_vectors.T, labels, places, weights[chosen]
+                )
+                table.update(texts, errors @ heading_vectors, rate)
+                table.update(headings, errors.T @ text_vectors, rate)
         return {"vectors": table.vectors, "squares": table.squares, "shards": np.array(done + 1)}
 
     @classmethod
-    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
-        table = Table(memories[0]["vectors"])
+    def finalize(cls, data: TrainingSet, settings: Settings, *states: State) -> Self:
+        table = Table(states[0]["vectors"])
         width = len(table.vectors) - len(data.vocabulary)
         parts = _heading_parts(data, width, settings.definition_words)
-        return cls(Vectors.of(table.vectors[:width]), Vectors.of(table.combine(parts)))
+        return cls(
+            Vectors.from_matrix(table.vectors[:width]), Vectors.from_matrix(table.combine(parts))
+        )
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         numbers, width = change.numbers, len(self.features.steps)
         words = _defining(change.definitions, width, self.Settings.definition_words)
         defined = self.features.combine(words)
         vectors = numbers.values(self.headings.take(slice(None)), 0)
         # What a parent has beyond its definition is its own vector, and some of its parents'.
         own = np.where(numbers.added[:, None], 0, vectors - defined)
-        parents = unit_length(Rows.of(numbers.new.parents)).to_scipy(len(vectors))
+        parents = unit_length(Rows.from_lists(numbers.new.parents)).to_scipy(len(vectors))
         vectors[numbers.added] = (defined + _INHERITED * (parents @ own))[numbers.added]
-        return replace(self, headings=Vectors.of(vectors))
+        return replace(self, headings=Vectors.from_matrix(vectors))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         values = np.empty((len(candidates.columns), len(self.columns)), np.float32)
@@ -100,11 +106,11 @@ class Embedding(Streamed):
             candidates.columns,
             self.headings.levels,
             self.headings.steps,
-            values,
+            by_name(values, _COLUMNS),
         )
         return candidates._replace(values=values)
 
-    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+    def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
         _, columns, values = batch.features
         known = np.minimum(columns, len(self.features.steps) - 1)
         words = self.features.take(known) * (values * (known == columns))[:, None]
@@ -117,7 +123,7 @@ def _heading_parts(data: TrainingSet, width: int, words: int) -> Rows:
 
     count = len(data.vocabulary)
     definitions = _defining(data.definitions, width, words)
-    parents = unit_length(Rows.of(data.vocabulary.parents)).to_scipy(count)
+    parents = unit_length(Rows.from_lists(data.vocabulary.parents)).to_scipy(count)
     family = 0.6 * (sparse.eye_array(count) + _INHERITED * parents)
     return Rows.from_scipy(sparse.hstack([definitions.to_scipy(width), family], format="csr"))
 
@@ -126,15 +132,15 @@ def _defining(definitions: Rows, width: int, words: int) -> Rows:
     return unit_length(definitions.where(definitions.columns < width).largest(words))
 
 
-def _softmax_errors(
+def softmax_gradient(
     scores: np.ndarray, labels: Rows, places: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """The gradient of the cross-entropy of each true heading against the whole pool."""
     scores -= scores.max(axis=1, keepdims=True)
     np.exp(scores, out=scores)
     scores *= (weights * np.diff(labels.indptr) / scores.sum(axis=1)).astype(np.float32)[:, None]
-    owners = labels.owners()
-    scores[owners, places[: len(owners)]] -= weights[owners]
+    row_of = labels.row_indices()
+    scores[row_of, places[: len(row_of)]] -= weights[row_of]
     return scores
 
 
@@ -162,8 +168,8 @@ def _score(
                 level = np.float32(headings[heading, d])
                 product += vectors[article, d] * level
                 size += level * level
-            values[row, 0] = product * steps[heading]
-            values[row, 1] = product / np.sqrt(length * size + np.float32(1e-9))
-            best = max(best, values[row, 0])
+            values[row]["score"] = product * steps[heading]
+            values[row]["cosine"] = product / np.sqrt(length * size + np.float32(1e-9))
+            best = max(best, values[row]["score"])
         for row in rows:
-            values[row, 2] = values[row, 0] - best
+            values[row]["lead"] = values[row]["score"] - best

@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
-from meshmark.kernels import Signed, U, kernel, logit, sigmoid
-from meshmark.settings import Positive
-from meshmark.sparse import Rows
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import Signed, U, logit, sigmoid
+from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
+from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange, accumulate
+from meshmark.jobs.settings import Positive
 from meshmark.text.analyzer import Batch
 from meshmark.text.terms import (
     ACRONYM,
@@ -23,39 +24,40 @@ from meshmark.text.terms import (
 
 # How prominent a mention is: inside a longer one, once in the abstract, repeated, in the title.
 _KINDS = 4
+_COLUMNS = named_columns(
+    "mentioned", "in title", "count", "nested count", "first", "last", "words", "exact", "name",
+    "acronym", "abbreviated", "term reliability", "reliability here", "term support",
+    "unambiguous", "ends a phrase",
+)  # fmt: skip
 _STEP = 16  # stored log odds are in sixteenths
 
 
 @dataclass
-class Lexical(Streamed):
+class Lexical(Incremental):
     @dataclass(frozen=True)
     class Settings:
         smoothing: Positive = 5.0  # mentions of average reliability that each heading starts with
 
-    columns = (
-        "mentioned", "in title", "count", "nested count", "first", "last", "words", "exact", "name",
-        "acronym", "abbreviated", "term reliability", "reliability here", "term support",
-        "unambiguous", "ends a phrase",
-    )  # fmt: skip
+    columns = names_of(_COLUMNS)
 
     by_heading: np.ndarray  # log odds that a mention is right, for each kind of mention
     by_term: np.ndarray  # what a term adds to those, and its support, when inexact and when exact
 
     @classmethod
-    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+    def partial_fit(cls, data: TrainingSet, settings: Settings, state: State) -> State:
         headings, terms = len(data.vocabulary), len(data.analyzer.terms)
         blank = cls(np.zeros((headings, _KINDS), np.int8), np.zeros((terms, 2, 2), np.int8))
-        found, kinds, slots = blank._scan(data.batch, Rows.of([[]] * len(data.batch)))
-        right, weights = found.within(data.labels), np.sqrt(data.weights)[found.owners()]
+        found, kinds, slots = blank._scan(data.batch, Rows.from_lists([[]] * len(data.batch)))
+        is_true, weights = found.within(data.labels), np.sqrt(data.weights)[found.row_indices()]
         hits, seen = (
             np.bincount(slots * _KINDS + kinds, amounts, 2 * terms * _KINDS).reshape(-1, _KINDS)
-            for amounts in (weights * right, weights)
+            for amounts in (weights * is_true, weights)
         )
-        return added(memory, hits=hits.astype(np.float32), seen=seen.astype(np.float32))
+        return accumulate(state, hits=hits.astype(np.float32), seen=seen.astype(np.float32))
 
     @classmethod
-    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
-        term_hits, term_seen = (memories[0][name].astype(float) for name in ("hits", "seen"))
+    def finalize(cls, data: TrainingSet, settings: Settings, *states: State) -> Self:
+        term_hits, term_seen = (states[0][name].astype(float) for name in ("hits", "seen"))
         owners = np.repeat(data.analyzer.terms.ending.columns, 2)
         hits, seen = np.zeros((2, len(data.vocabulary), _KINDS))
         np.add.at(hits, owners, term_hits)
@@ -71,7 +73,7 @@ class Lexical(Streamed):
         by_term = np.stack([lift, np.log1p(support) / 2], axis=1).reshape(-1, 2, 2)
         return cls(_small(logit(rates)), _small(by_term))
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         # A term is told by its heading and the hash of its words.
         before, after = change.before.terms.ending, change.analyzer.terms.ending
         old = zip(before.columns.tolist(), before.values["singular"].tolist(), strict=True)
@@ -98,7 +100,7 @@ class Lexical(Streamed):
             candidates.columns,
             self.by_heading,
             self.by_term,
-            out,
+            out._replace(values=by_name(out.values, _COLUMNS)),
             kinds,
             slots,
         )
@@ -141,31 +143,34 @@ def _scan(
                 out.columns[end], rows[heading] = heading, end
                 end += 1
             row, flags = U(rows[heading]), mention["flags"]
-            v = out.values
+            features = out.values[row]
             exact = Signed(flags & EXACT != 0)
             lift = by_term[mention["term"], exact, 0] / _STEP
-            if v[row, 0] == 0 or lift > v[row, 11]:
-                v[row, 11], slots[row] = lift, 2 * mention["term"] + exact
-                v[row, 13] = by_term[mention["term"], exact, 1] / _STEP
-            v[row, 0] = 1
+            if features["mentioned"] == 0 or lift > features["term reliability"]:
+                features["term reliability"], slots[row] = lift, 2 * mention["term"] + exact
+                features["term support"] = by_term[mention["term"], exact, 1] / _STEP
+            features["mentioned"] = 1
             if flags & IN_TITLE:
-                v[row, 1] = max(v[row, 1], 0.4 if flags & NESTED else 1.0)
+                features["in title"] = max(features["in title"], 0.4 if flags & NESTED else 1.0)
             else:
-                v[row, 3 if flags & NESTED else 2] += 1
-                v[row, 4] = max(v[row, 4], 1 - mention["start"] / sizes[article])
-                v[row, 5] = mention["end"] / sizes[article]
-            v[row, 6] = max(v[row, 6], min(mention["words"], 4))
-            v[row, 7] = max(v[row, 7], exact)
-            v[row, 8] = max(v[row, 8], flags & NAME != 0)
-            v[row, 9] = max(v[row, 9], flags & ACRONYM != 0)
-            v[row, 10] = max(v[row, 10], flags & DEFINED != 0)
-            v[row, 14] = max(v[row, 14], flags & AMBIGUOUS == 0)
-            v[row, 15] += flags & (ENDS_PHRASE | NESTED) == ENDS_PHRASE
+                features["nested count"] += Signed(flags & NESTED != 0)
+                features["count"] += Signed(flags & NESTED == 0)
+                features["first"] = max(features["first"], 1 - mention["start"] / sizes[article])
+                features["last"] = mention["end"] / sizes[article]
+            features["words"] = max(features["words"], min(mention["words"], 4))
+            features["exact"] = max(features["exact"], exact)
+            features["name"] = max(features["name"], Signed(flags & NAME != 0))
+            features["acronym"] = max(features["acronym"], Signed(flags & ACRONYM != 0))
+            features["abbreviated"] = max(features["abbreviated"], Signed(flags & DEFINED != 0))
+            features["unambiguous"] = max(features["unambiguous"], Signed(flags & AMBIGUOUS == 0))
+            features["ends a phrase"] += Signed(flags & (ENDS_PHRASE | NESTED) == ENDS_PHRASE)
         for row in range(U(start), U(end)):
-            v = out.values
-            if v[row, 0]:
-                v[row, 15] = np.sqrt(v[row, 15])
-                kinds[row] = 3 if v[row, 1] == 1 else min(v[row, 2], 2)
-                v[row, 12] = by_heading[out.columns[row], kinds[row]] / _STEP + v[row, 11]
-                v[row, 2], v[row, 3] = np.sqrt(v[row, 2]), np.sqrt(v[row, 3])
+            features = out.values[row]
+            if features["mentioned"]:
+                kinds[row] = 3 if features["in title"] == 1 else min(features["count"], 2)
+                reliability = by_heading[out.columns[row], kinds[row]] / _STEP
+                features["reliability here"] = reliability + features["term reliability"]
+                features["ends a phrase"] = np.sqrt(features["ends a phrase"])
+                features["count"] = np.sqrt(features["count"])
+                features["nested count"] = np.sqrt(features["nested count"])
         out.indptr[article + 1] = end

@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
-from meshmark.evidence.postings import Postings
-from meshmark.evidence.svm import START, fit_heading
-from meshmark.settings import Count, Positive
-from meshmark.sparse import Rows
-from meshmark.store import flattened, rows_in
+from meshmark.arrays.sparse import Rows, names_of
+from meshmark.arrays.store import flattened, rows_in
+from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange, accumulate
+from meshmark.evidence.support.postings import COLUMNS, Postings
+from meshmark.evidence.support.svm import START, fit_heading
+from meshmark.jobs.settings import Count, Positive
 from meshmark.text.analyzer import Batch
 
 _UNSEEN = -1.3  # the score of a heading that training never showed
@@ -24,7 +24,7 @@ _REMEMBERED = 24_000_000  # weights, over all blocks
 
 
 @dataclass
-class Linear(Streamed):
+class Linear(Incremental):
     @dataclass(frozen=True)
     class Settings:
         cost: Positive = 0.4
@@ -33,22 +33,22 @@ class Linear(Streamed):
         max_weights: Count = 420_000  # bounds the model's size
         top: int = 40  # headings proposed for an article
 
-    columns = ("score", "lead")
+    columns = names_of(COLUMNS)
     divisible = True
 
     postings: Postings
     top: int
 
     @classmethod
-    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+    def partial_fit(cls, data: TrainingSet, settings: Settings, state: State) -> State:
         width, headings = data.analyzer.width, len(data.vocabulary)
         articles, (first, blocks) = data.batch.features, data.block
         index, examples = articles.transposed(width), data.labels.transposed(headings)
         costs = (settings.cost * np.sqrt(data.weights)).astype(np.float32)
         sparsity = np.float32(settings.sparsity)
-        faint = _FAINT * sparsity if data.shards else sparsity + settings.min_weight
-        known = rows_in(memory, "dual") if memory else Rows.of([()] * headings)
-        bias = memory.get("bias", np.full(headings, np.nan, np.float32))
+        faint = _FAINT * sparsity if data.shard_count > 1 else sparsity + settings.min_weight
+        known = rows_in(state, "dual") if state else Rows.from_lists([()] * headings)
+        bias = state.get("bias", np.full(headings, np.nan, np.float32))
         dual = np.empty(width, np.float32)
         lengths = np.zeros(headings, np.int64)
         features, weights = [known.columns[:0]], [known.values[:0]]
@@ -69,32 +69,34 @@ class Linear(Streamed):
             sizes = np.abs(matrix.values)
             matrix = matrix.where(sizes >= np.partition(sizes, excess)[excess])
         totals = index.to_scipy(articles.height).sum(axis=1)
-        sums = added(memory, uses=np.diff(index.indptr), totals=totals, articles=articles.height)
+        sums = accumulate(
+            state, uses=np.diff(index.indptr), totals=totals, articles=articles.height
+        )
         return sums | flattened("dual", matrix) | {"bias": bias}
 
     @classmethod
-    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+    def finalize(cls, data: TrainingSet, settings: Settings, *states: State) -> Self:
         blocks = []
-        for memory in memories:
-            dual = rows_in(memory, "dual")
+        for state in states:
+            dual = rows_in(state, "dual")
             dual = dual.where(np.abs(dual.values) > settings.sparsity + settings.min_weight)
             values = dual.values - np.copysign(np.float32(settings.sparsity), dual.values)
             blocks.append(dual._replace(values=values).to_scipy(data.analyzer.width))
         weights = Rows.from_scipy(sum(blocks[1:], blocks[0]))
-        bias = np.nan_to_num(np.fmax.reduce([memory["bias"] for memory in memories]), nan=_UNSEEN)
-        return cls(_pruned(weights, bias, memories[0], settings), settings.top)
+        bias = np.nan_to_num(np.fmax.reduce([state["bias"] for state in states]), nan=_UNSEEN)
+        return cls(_pruned(weights, bias, states[0], settings), settings.top)
 
-    def moved(self, change: Change) -> Self:
-        return replace(self, postings=self.postings.moved(change.numbers, _UNSEEN))
+    def remap(self, change: VocabularyChange) -> Self:
+        return replace(self, postings=self.postings.remap(change.numbers, _UNSEEN))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         return self.postings.score(batch.features, candidates, self.top, _FLOOR)
 
-    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+    def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
         return self.postings.contributions(batch.features, headings)
 
 
-def _pruned(weights: Rows, bias: np.ndarray, sums: Memory, settings: Linear.Settings) -> Postings:
+def _pruned(weights: Rows, bias: np.ndarray, sums: State, settings: Linear.Settings) -> Postings:
     """Keep the weights that move a score most for the time they take.
 
     A common word has a small value in each article and is looked up for most of them, so its
@@ -106,5 +108,5 @@ def _pruned(weights: Rows, bias: np.ndarray, sums: Memory, settings: Linear.Sett
     keep[np.argsort(-effects, kind="stable")[: settings.max_weights]] = True
     dropped = weights.where(~keep)
     means = dropped.values * totals[dropped.columns] / sums["articles"]
-    bias = bias + np.bincount(dropped.owners(), means, len(bias))
-    return Postings.of(weights.where(keep).transposed(len(totals)), bias)
+    bias = bias + np.bincount(dropped.row_indices(), means, len(bias))
+    return Postings.from_weights(weights.where(keep).transposed(len(totals)), bias)

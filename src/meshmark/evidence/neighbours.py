@@ -5,14 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Evidence, TrainingSet
+from meshmark.arrays.kernels import strongest
+from meshmark.arrays.sparse import Rows
+from meshmark.evidence.base import FromOneShard, TrainingSet, VocabularyChange
 from meshmark.evidence.embedding import Embedding
-from meshmark.evidence.pairs import extended, lookup
-from meshmark.evidence.shortlist import NEIGHBOURS, Shortlist, poll
-from meshmark.evidence.vectors import Vectors
-from meshmark.kernels import strongest
-from meshmark.sparse import Rows
-from meshmark.store import Stored
+from meshmark.evidence.support.pairs import extended, lookup
+from meshmark.evidence.support.shortlist import NEIGHBOURS, Shortlist, poll
+from meshmark.evidence.support.vectors import Vectors
 from meshmark.text.analyzer import Batch
 
 _VOTED = 400  # headings; more than an article's neighbours have
@@ -21,7 +20,7 @@ _CONTRAST = 3  # cosines of dense vectors lie much closer together than those of
 
 
 @dataclass
-class Neighbours(Stored, Evidence):
+class Neighbours(FromOneShard):
     @dataclass(frozen=True)
     class Settings:
         top: int = 60  # headings proposed for an article
@@ -38,13 +37,13 @@ class Neighbours(Stored, Evidence):
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         return _with_votes(candidates, self.index.votes(batch), self.top)
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         labels, headings = change.numbers.columns(self.index.labels), len(change.numbers.new)
         return replace(self, index=replace(self.index, labels=labels, headings=headings))
 
 
 @dataclass
-class Dense(Stored, Evidence):
+class Dense(FromOneShard):
     """DeepMeSH's addition: neighbours and a classifier over a dense vector of the text."""
 
     @dataclass(frozen=True)
@@ -63,8 +62,8 @@ class Dense(Stored, Evidence):
 
     @classmethod
     def fit(cls, data: TrainingSet, settings: Settings) -> Self:
-        embedding = Embedding.fit(replace(data, shards=()), settings)
-        articles = Vectors.of(_directions(embedding, data.batch))
+        embedding = Embedding.fit(replace(data, shard_count=1), settings)
+        articles = Vectors.from_matrix(_directions(embedding, data.batch))
         return cls(embedding, articles, data.labels, settings.top)
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
@@ -79,12 +78,12 @@ class Dense(Stored, Evidence):
         scores = self.embedding.score(batch, voted).values
         return voted._replace(values=np.hstack([voted.values, scores]))
 
-    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
-        return self.embedding.reasons(batch, headings)
+    def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+        return self.embedding.contributions(batch, headings)
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         labels = change.numbers.columns(self.labels)
-        return replace(self, embedding=self.embedding.moved(change), labels=labels)
+        return replace(self, embedding=self.embedding.remap(change), labels=labels)
 
 
 def _directions(embedding: Embedding, batch: Batch) -> np.ndarray:

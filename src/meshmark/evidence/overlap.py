@@ -5,26 +5,30 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet, added
-from meshmark.kernels import Signed, U, cutoff, kernel, prefetch
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import Signed, U, cutoff, prefetch
+from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of, offsets
+from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange, accumulate
 from meshmark.mesh import Vocabulary
-from meshmark.sparse import Rows, offsets
 from meshmark.text.analyzer import Batch
 from meshmark.text.lexicon import Lexicon
 from meshmark.text.stems import ENGLISH
 from meshmark.text.terms import all_spellings
 
+_COLUMNS = named_columns(
+    "coverage", "in a sentence", "in title", "of the name", "rarity", "sentences"
+)
 _MAX_WORDS = 4
 _MIN_COVERAGE = 0.5
 
 
 @dataclass
-class Overlap(Streamed):
+class Overlap(Incremental):
     @dataclass(frozen=True)
     class Settings:
         top: int = 20
 
-    columns = ("coverage", "in a sentence", "in title", "of the name", "rarity", "sentences")
+    columns = names_of(_COLUMNS)
 
     # Each term of several words is filed under its rarest stem, with its other stems as values.
     terms: Rows
@@ -37,23 +41,25 @@ class Overlap(Streamed):
         self._rarity = self.rarity.astype(np.float32)
 
     @classmethod
-    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+    def partial_fit(cls, data: TrainingSet, settings: Settings, state: State) -> State:
         counts = np.bincount(data.batch.words.columns, minlength=len(data.analyzer.lexicon))
-        return added(memory, counts=counts, articles=len(data.batch))
+        return accumulate(state, counts=counts, articles=len(data.batch))
 
     @classmethod
-    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
-        rarity = np.log((memories[0]["articles"] + 2) / (memories[0]["counts"] + 1))
+    def finalize(cls, data: TrainingSet, settings: Settings, *states: State) -> Self:
+        rarity = np.log((states[0]["articles"] + 2) / (states[0]["counts"] + 1))
         rarity[0] = 0  # pads the shorter terms
-        return cls._of(data.vocabulary, data.analyzer.lexicon, rarity, settings.top)
+        return cls._from_rarity(data.vocabulary, data.analyzer.lexicon, rarity, settings.top)
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         lexicon = change.analyzer.lexicon
         rarity = np.pad(self.rarity, (0, len(lexicon) - len(self.rarity)), "maximum")
-        return self._of(change.numbers.new, lexicon, rarity, self.top)
+        return self._from_rarity(change.numbers.new, lexicon, rarity, self.top)
 
     @classmethod
-    def _of(cls, vocabulary: Vocabulary, lexicon: Lexicon, rarity: np.ndarray, top: int) -> Self:
+    def _from_rarity(
+        cls, vocabulary: Vocabulary, lexicon: Lexicon, rarity: np.ndarray, top: int
+    ) -> Self:
         headings, texts, named = all_spellings(vocabulary)
         tokens = lexicon.tokenize(texts)
         tokens = tokens.where(lexicon.roles[tokens.columns] != ENGLISH)
@@ -83,7 +89,7 @@ class Overlap(Streamed):
             *arrays,
             self.headings,
             self.top,
-            out,
+            out._replace(values=by_name(out.values, _COLUMNS)),
         )
         return out.trimmed()
 
@@ -103,7 +109,7 @@ def _score(
     sentences = np.zeros(len(rarity), np.uint32)
     slots = np.full(headings, -1, np.int32)
     found, merit = np.empty(headings, np.int32), np.empty(headings, np.float32)
-    best = np.empty((headings, 6), np.float32)
+    best, blank = np.empty(headings, _COLUMNS), np.zeros(1, _COLUMNS)
     zero = np.float32(0)
     end = 0
     for article in range(len(given_indptr) - 1):
@@ -130,19 +136,29 @@ def _score(
                 heading = terms.columns[term]
                 if slots[heading] < 0:
                     slots[heading], found[count] = count, heading
-                    for c in range(6):
-                        best[count, c] = 0
+                    best[count] = blank[0]
                     count += 1
-                slot = U(slots[heading])
-                best[slot, 0] = max(best[slot, 0], present / total)
-                best[slot, 1] = max(best[slot, 1], near / total)
-                best[slot, 2] = max(best[slot, 2], titled / total if places & 1 else zero)
-                best[slot, 3] = max(best[slot, 3], present / total if named[term] else zero)
-                best[slot, 4] = max(best[slot, 4], present)
-                best[slot, 5] = max(best[slot, 5], _bits(Signed(shared)) * (near / total) ** 2)
+                features = best[U(slots[heading])]
+                features["coverage"] = max(features["coverage"], present / total)
+                features["in a sentence"] = max(features["in a sentence"], near / total)
+                features["in title"] = max(
+                    features["in title"], titled / total if places & 1 else zero
+                )
+                features["of the name"] = max(
+                    features["of the name"], present / total if named[term] else zero
+                )
+                features["rarity"] = max(features["rarity"], present)
+                features["sentences"] = max(
+                    features["sentences"], _bits(Signed(shared)) * (near / total) ** 2
+                )
         for slot in range(count):
-            merit[slot] = 2 * best[slot, 0] + best[slot, 1] + 0.5 * (best[slot, 2] + best[slot, 3])
-            merit[slot] += 0.02 * best[slot, 4] + 0.1 * best[slot, 5]
+            features = best[slot]
+            merit[slot] = (
+                2 * features["coverage"]
+                + features["in a sentence"]
+                + 0.5 * (features["in title"] + features["of the name"])
+            )
+            merit[slot] += 0.02 * features["rarity"] + 0.1 * features["sentences"]
         level = cutoff(merit, count, top)
         start = end
         for i in range(given_indptr[article], given_indptr[article + 1]):
@@ -156,8 +172,8 @@ def _score(
                 end += 1
         for row in range(start, end):
             slot = slots[out.columns[row]]
-            for c in range(6 if slot >= 0 else 0):
-                out.values[row, c] = best[slot, c]
+            if slot >= 0:
+                out.values[row] = best[slot]
         for slot in range(count):
             slots[found[slot]] = -1
         for i in own:

@@ -5,16 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Memory, Streamed, TrainingSet
-from meshmark.evidence.cooccurrence import Cooccurrence
-from meshmark.evidence.definitions import unit_length
-from meshmark.kernels import U, kernel, prefetch
-from meshmark.sparse import Rows
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U, prefetch
+from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
+from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange
+from meshmark.evidence.support.cooccurrence import Cooccurrence
+from meshmark.evidence.support.definitions import unit_length
 from meshmark.text.analyzer import Batch
+
+_COLUMNS = named_columns("definition", "definition share", "centroid", "centroid share")
 
 
 @dataclass
-class Profile(Streamed):
+class Profile(Incremental):
     @dataclass(frozen=True)
     class Settings:
         definition_words: int = 14
@@ -23,50 +26,51 @@ class Profile(Streamed):
         def pairs(self) -> Cooccurrence:
             return Cooccurrence(0, 0.01, self.centroid_words)
 
-    columns = ("definition", "definition share", "centroid", "centroid share")
+    columns = names_of(_COLUMNS)
 
     definitions: Rows  # headings by features, in 63rds
     centroids: Rows
     width: int
 
     @classmethod
-    def learn(cls, data: TrainingSet, settings: Settings, memory: Memory) -> Memory:
+    def partial_fit(cls, data: TrainingSet, settings: Settings, state: State) -> State:
         examples, vectors = data.labels.transposed(len(data.vocabulary)), data.batch.features
         usual = vectors.to_scipy(data.analyzer.width).sum(axis=0)
-        return settings.pairs().learn(memory, examples, vectors, usual)
+        return settings.pairs().partial_fit(state, examples, vectors, usual)
 
     @classmethod
-    def conclude(cls, data: TrainingSet, settings: Settings, *memories: Memory) -> Self:
+    def finalize(cls, data: TrainingSet, settings: Settings, *states: State) -> Self:
         definitions = data.definitions.largest(settings.definition_words)
-        centroids = settings.pairs().gains(*memories)
+        centroids = settings.pairs().gains(*states)
         return cls(_small(definitions), _small(centroids), data.analyzer.width)
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         words = int(np.diff(self.definitions.indptr).max())
         definitions = _small(change.definitions.largest(words))
         return replace(self, definitions=definitions, centroids=change.numbers.rows(self.centroids))
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         values = np.empty((len(candidates.columns), len(self.columns)), np.float32)
-        for column, profiles in ((0, self.definitions), (2, self.centroids)):
+        named = by_name(values, _COLUMNS)
+        for name, profiles in (("definition", self.definitions), ("centroid", self.centroids)):
             _compare(
                 batch.features,
                 candidates.indptr,
                 candidates.columns,
                 profiles,
                 self.width,
-                values,
-                column,
+                named[name],
+                named[f"{name} share"],
             )
         return candidates._replace(values=values)
 
-    def reasons(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
+    def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
         _, columns, values = batch.features
         weights = np.zeros((len(headings), len(columns)), np.float32)
         for profiles in (self.definitions, self.centroids):
             own = profiles.take(headings)
             entries, places = np.nonzero(own.columns[:, None] == columns)
-            weights[own.owners()[entries], places] += own.values[entries]
+            weights[own.row_indices()[entries], places] += own.values[entries]
         return weights * values
 
 
@@ -81,8 +85,8 @@ def _compare(
     headings: np.ndarray,
     profiles: Rows,
     width: int,
-    values: np.ndarray,
-    column: int,
+    cosines: np.ndarray,
+    shares: np.ndarray,
 ) -> None:
     """Write the root of the cosine, and the share of the profile that the text has."""
     vector = np.zeros(width, np.float32)
@@ -102,6 +106,6 @@ def _compare(
                 weight, value = np.float32(profiles.values[j]), vector[U(profiles.columns[j])]
                 cosine += weight * value
                 share += weight * weight * np.float32(value > 0)
-            values[row, column], values[row, column + 1] = np.sqrt(cosine / 63), share / 63**2
+            cosines[row], shares[row] = np.sqrt(cosine / 63), share / 63**2
         for i in own:
             vector[U(features.columns[i])] = 0

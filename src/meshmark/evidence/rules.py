@@ -5,12 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.base import Change, Evidence, TrainingSet
-from meshmark.evidence.context import Context
-from meshmark.evidence.pairs import extended, lookup
+from meshmark.arrays.sparse import Rows, by_name
+from meshmark.evidence.base import FromOneShard, TrainingSet, VocabularyChange
+from meshmark.evidence.context import COLUMNS, Context
+from meshmark.evidence.support.pairs import extended, lookup
 from meshmark.mesh import CHECK_TAGS, Vocabulary
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.ages import AGE_GROUPS, CUES
 from meshmark.text.analyzer import Analyzer, Batch
 from meshmark.text.terms import AMBIGUOUS, IN_TITLE, NESTED
@@ -24,11 +23,10 @@ _TRIGGERS = {
     "adolescents": ("Humans", "Adolescent"),
     "elderly": ("Humans", "Aged"),
 }
-_COMPANIONS, _PARENT, _CHILD = map(Context.columns.index, ("companions", "parent", "child"))
 
 
 @dataclass
-class Rules(Stored, Evidence):
+class Rules(FromOneShard):
     """Follows `neighbours`, whose votes are its path of related citations."""
 
     @dataclass(frozen=True)
@@ -59,12 +57,13 @@ class Rules(Stored, Evidence):
         pairs = extended(extended(candidates, strengths), tags)
         votes, mention, triggered = (lookup(rows, pairs) for rows in (candidates, strengths, tags))
         weight = votes + self.mentions * mention
-        around = self.context.score(batch, pairs._replace(values=weight.clip(max=1))).values
-        support = around[:, _COMPANIONS] ** 2 + (around[:, _PARENT] + around[:, _CHILD]) / 2
+        context = self.context.score(batch, pairs._replace(values=weight.clip(max=1)))
+        around = by_name(context.values, COLUMNS)
+        support = around["companions"] ** 2 + (around["parent"] + around["child"]) / 2
         both_paths = 1 + ((votes > 0) & (mention > 0))
         score = weight * both_paths * (1 + self.clustering * support.clip(max=1))
         # Indexers choose the most specific heading.
-        score[around[:, _CHILD] > weight] /= 2
+        score[around["child"] > weight] /= 2
         score += triggered > 0
         values = np.column_stack([score / (score + 1), mention, triggered > 0])
         return pairs._replace(values=values.astype(np.float32))
@@ -80,11 +79,11 @@ class Rules(Stored, Evidence):
         sums = Rows.from_scipy(matrix)
         return sums._replace(values=np.tanh(sums.values) * self.specificity[sums.columns])
 
-    def moved(self, change: Change) -> Self:
+    def remap(self, change: VocabularyChange) -> Self:
         vocabulary = change.numbers.new
         return replace(
             self,
-            context=self.context.moved(change),
+            context=self.context.remap(change),
             triggers=_triggers(vocabulary, change.analyzer),
             specificity=_specificity(vocabulary),
         )
@@ -102,8 +101,8 @@ def _triggers(vocabulary: Vocabulary, analyzer: Analyzer) -> Rows:
         add(analyzer.features.numbers[cue], (AGE_GROUPS[cue % len(AGE_GROUPS)],))
     for words, names in _TRIGGERS.items():
         for stem in analyzer.lexicon.tokenize([words]).columns:
-            add(analyzer.features.of_stem(stem), names)
-    return Rows.of(tags)
+            add(analyzer.features.stem_column(stem), names)
+    return Rows.from_lists(tags)
 
 
 def _specificity(vocabulary: Vocabulary) -> np.ndarray:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import IO
 
-import orjson
-
 from meshmark.article import Article, Indexed
 from meshmark.errors import MeshmarkError
+from meshmark.files import fastjson
 from meshmark.formats import fields, json_input
 from meshmark.formats.input import log
 
@@ -23,7 +22,9 @@ def write(results: Iterable[Indexed], stream: IO[bytes]) -> None:
         log.warning(f"a BioASQ submission takes the last record of each PMID; {replaced}")
     stream.write(b'{"documents":[')
     for number, (pmid, labels) in enumerate(documents.items()):
-        stream.write((b",\n" if number else b"\n") + orjson.dumps({"labels": labels, "pmid": pmid}))
+        stream.write(
+            (b",\n" if number else b"\n") + fastjson.dumps({"labels": labels, "pmid": pmid})
+        )
     stream.write(b"\n]}\n")
 
 

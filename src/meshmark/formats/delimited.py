@@ -11,7 +11,7 @@ from itertools import islice
 from typing import IO, Any, NamedTuple
 
 from meshmark.article import Article, Indexed
-from meshmark.files import LONGEST_RECORD, too_long
+from meshmark.files.streams import LONGEST_RECORD, too_long
 from meshmark.formats import headers, table_output, tables
 from meshmark.formats.headers import Cell
 from meshmark.formats.input import HEAD, InputFile

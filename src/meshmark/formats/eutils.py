@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from meshmark.article import Article
 from meshmark.errors import InputError, MeshmarkError
-from meshmark.files import open_bytes, peek
+from meshmark.files.streams import open_bytes, peek
 from meshmark.formats import fields, recognise
 from meshmark.formats.input import HEAD, InputFile, NotArticles, ReadOptions, log
 

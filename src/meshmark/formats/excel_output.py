@@ -17,11 +17,11 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 
 from meshmark.article import Indexed
 from meshmark.errors import MeshmarkError
+from meshmark.files.xml import SAFE
 from meshmark.formats import table_output, tables
 from meshmark.formats.excel import MOST_ROWS, Workbook
 from meshmark.formats.headers import Cell
 from meshmark.formats.input import log
-from meshmark.xmlstream import SAFE
 
 _MOST_COLUMNS, _LONGEST_CELL = 16_384, 32_767  # Excel's own limits
 # Characters that XML forbids are written _x000B_, and so is the start of text that looks like that.

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import IO
 
 from meshmark.errors import InputError
-from meshmark.files import LONGEST_RECORD, too_long
+from meshmark.files.streams import LONGEST_RECORD, too_long
 
 HEAD = 1 << 20  # bytes from which a file's format and encoding are told
 

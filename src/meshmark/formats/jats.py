@@ -6,13 +6,13 @@ from typing import NamedTuple
 from lxml import etree
 
 from meshmark.article import Article, year_in
+from meshmark.files.xml import SAFE, elements, text_of
 from meshmark.formats import fields, sources
 from meshmark.formats.citation import Citation
 from meshmark.formats.input import InputFile
 from meshmark.formats.language import first_english
 from meshmark.formats.mapping import field_map
 from meshmark.formats.xml_records import as_value
-from meshmark.xmlstream import SAFE, elements, text_of
 
 
 class Record(NamedTuple):

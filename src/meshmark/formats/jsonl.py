@@ -1,13 +1,13 @@
 """Writing JSON Lines."""
 
+import json
 from collections.abc import Iterable
 from operator import attrgetter
 from typing import IO, Any
 
-import orjson
-
-from meshmark.article import Heading, Indexed, is_missing
+from meshmark.article import Heading, Indexed
 from meshmark.errors import MeshmarkError
+from meshmark.files import fastjson
 from meshmark.formats.citation import NO_CITATION, citation_of
 from meshmark.formats.json_input import EXISTING, METHOD, Record
 from meshmark.formats.marks import shown_score
@@ -73,25 +73,13 @@ def _heading_dict(heading: Heading) -> dict[str, Any]:
     return values
 
 
-def _plain(value: Any) -> Any:
-    """For what a data frame or Parquet may hold, and JSON has no type for."""
-    return None if is_missing(value) else str(value)
-
-
 def write(results: Iterable[Indexed], stream: IO[bytes], full: bool = False) -> None:
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
     for result in results:
         line = to_dict(result, full=full)
         try:
-            stream.write(orjson.dumps(line, _plain, options))
-        except orjson.JSONEncodeError:  # an integer of over 64 bits, or half a surrogate pair
-            stream.write(_slowly(line, result.id))
-
-
-def _slowly(line: dict[str, Any], id: str) -> bytes:
-    import json
-
-    try:
-        return json.dumps(line, default=_plain, separators=(",", ":")).encode() + b"\n"
-    except (RecursionError, ValueError) as error:
-        raise MeshmarkError(f"article {id} cannot be written as JSON: {error}") from None
+            encoded = fastjson.dumps(line)
+        except UnicodeError:  # half a surrogate pair, which only an escape can hold
+            encoded = json.dumps(line, default=str, separators=(",", ":")).encode()
+        except (RecursionError, TypeError, ValueError) as error:
+            raise MeshmarkError(f"article {result.id} cannot be written as JSON: {error}") from None
+        stream.write(encoded + b"\n")

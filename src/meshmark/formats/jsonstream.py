@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
-from meshmark.files import LONGEST_RECORD, too_long
+from meshmark.files import fastjson
+from meshmark.files.streams import LONGEST_RECORD, too_long
 from meshmark.formats import wrappers
 from meshmark.formats.input import HEAD, InputFile
 from meshmark.formats.mapping import Chosen, chosen_paths
@@ -146,8 +145,8 @@ class _Cursor:
         """The next value, or `_LARGE` and no move if it has more than `most` characters."""
         if self.next() == "{" and self._has_lines and (end := self._text.find("\n", self._at)) > 0:
             try:
-                value = orjson.loads(self._text[self._at : end])
-            except orjson.JSONDecodeError:
+                value = fastjson.loads(self._text[self._at : end])
+            except ValueError:
                 self._has_lines = False
             else:
                 self._at = end

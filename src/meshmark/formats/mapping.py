@@ -6,10 +6,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import orjson
-
 from meshmark.article import Article, Heading, as_text, year_in
 from meshmark.errors import MeshmarkError
+from meshmark.files import fastjson
 from meshmark.formats import citation, fields, headings, marks, nested, sources
 from meshmark.formats.citation import Citation
 from meshmark.formats.input import Columns
@@ -343,7 +342,7 @@ def _uninverted(index: Any) -> str:
     """OpenAlex gives an abstract as the positions of each of its words."""
     try:
         if isinstance(index, str) and index:
-            index = orjson.loads(index)
+            index = fastjson.loads(index)
         if not isinstance(index, dict):
             return ""
         words = {at: word for word, positions in index.items() for at in positions or ()}

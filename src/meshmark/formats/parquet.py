@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from meshmark.arrays.sparse import offsets
 from meshmark.article import Article, Heading
 from meshmark.formats import json_input
 from meshmark.formats.input import InputFile
-from meshmark.sparse import offsets
 
 FORMAT = 1
 _VERSION_KEY = b"meshmark_corpus_format"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from meshmark.article import Article
-from meshmark.files import LONGEST_RECORD, too_long
+from meshmark.files.streams import LONGEST_RECORD, too_long
 from meshmark.formats import fields
 from meshmark.formats.citation import Citation, author_name, parse_reference, split_authors
 from meshmark.formats.input import InputFile

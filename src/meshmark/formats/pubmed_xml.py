@@ -7,12 +7,12 @@ from typing import NamedTuple
 from lxml import etree
 
 from meshmark.article import Article, Heading, year_in
+from meshmark.files.xml import SAFE, elements, text_of
 from meshmark.formats import marks, sources
 from meshmark.formats.citation import Citation
 from meshmark.formats.input import Deletion, InputFile
 from meshmark.formats.mapping import field_map
 from meshmark.formats.xml_records import as_value
-from meshmark.xmlstream import SAFE, elements, text_of
 
 Element = etree._Element
 

@@ -15,7 +15,7 @@ from typing import IO
 
 from meshmark.article import Article
 from meshmark.errors import InputError, MeshmarkError
-from meshmark.files import Allowance, open_bytes, peek, unpacked
+from meshmark.files.streams import Allowance, open_bytes, peek, unpacked
 from meshmark.formats import excel, recognise
 from meshmark.formats.input import HEAD, Columns, Deletion, InputFile, NotArticles, ReadOptions, log
 from meshmark.formats.mapping import ROLES

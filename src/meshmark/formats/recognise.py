@@ -105,12 +105,12 @@ def articles(file: InputFile) -> Iterator[Article | Deletion]:
 def xml(file: InputFile) -> Iterator[Article | Deletion]:
     from lxml import etree
 
+    from meshmark.files.xml import SAFE
     from meshmark.formats import jats, pubmed_xml, xml_records
-    from meshmark.xmlstream import SAFE
 
     opening: list[etree._Element] = []
     names: list[str] = []
-    with suppress(etree.XMLSyntaxError):  # the reader reports it, with its place
+    with suppress(etree.XMLSyntaxError, UnicodeError):  # the reader reports it, with its place
         head = io.BytesIO(file.head.lstrip())
         for _, element in etree.iterparse(head, events=["start"], recover=True, **SAFE):
             opening.append(element)

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from tempfile import TemporaryFile
 
-import orjson
-
 from meshmark.article import Article, Indexed, are_confirmed, is_missing
+from meshmark.files import fastjson
 from meshmark.formats import json_input, nested, tables
 from meshmark.formats.citation import NO_CITATION, citation_of
 from meshmark.formats.headers import Cell, Column, Row, columns_of
@@ -73,14 +72,14 @@ def rows(results: Iterable[Indexed]) -> Iterator[list[Cell]]:
             if header is not in_order or len(cells) != len(header):
                 cells = _aligned(header, cells, places)
                 in_order = header if list(places)[: len(header)] == header else ()
-            spool.write(orjson.dumps([cells, added_cells(result)], str, orjson.OPT_APPEND_NEWLINE))
+            spool.write(fastjson.dumps([cells, added_cells(result)]) + b"\n")
         names = [name for name, _ in places]
         added = earlier.names(names)
         header_row: list[Cell] = [*names, *(name for name in added if name not in names)]
         columns = [header_row.index(name) for name in added]
         yield header_row.copy()
         spool.seek(0)
-        for row, ours in map(orjson.loads, spool):
+        for row, ours in map(fastjson.loads, spool):
             row += [""] * (len(header_row) - len(row))
             for column, cell in zip(columns, ours, strict=True):
                 row[column] = cell

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from meshmark.article import Indexed
 from meshmark.errors import MeshmarkError
-from meshmark.files import atomic_file
+from meshmark.files.atomic import atomic_file
 from meshmark.formats.reading import files_in
 
 

@@ -9,11 +9,11 @@ from lxml import etree
 
 from meshmark.article import Article
 from meshmark.errors import MeshmarkError
+from meshmark.files.xml import elements, text_of
 from meshmark.formats import nested, sources
 from meshmark.formats.input import InputFile, NotArticles, log
 from meshmark.formats.json_input import Mapped, with_known_names
 from meshmark.formats.mapping import MappedRecord, chosen_paths, field_map, listing
-from meshmark.xmlstream import elements, text_of
 
 Element = etree._Element
 

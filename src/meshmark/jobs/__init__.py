@@ -1,1 +1,1 @@
-"""Running work on several cores."""
+"""Long jobs: their settings and progress, the workers that run them, and resuming."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from meshmark.errors import InputError, MeshmarkError
-from meshmark.files import PARTIAL
+from meshmark.files.atomic import PARTIAL
 from meshmark.formats.reading import files_in
 
 

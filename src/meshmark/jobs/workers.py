@@ -7,31 +7,34 @@ it takes to survive a lost worker.
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from itertools import islice
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from meshmark.errors import MeshmarkError
-from meshmark.jobs.local import cores, map_in_order, single_threaded_blas
+from meshmark.jobs.local import cores, single_threaded_blas
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Result = TypeVar("Result")
-Task = Callable[[], Result]
+Task = Callable[..., Result]
 
 _CONNECT_SECONDS = 15
 _LOST = "a worker was killed, perhaps for lack of memory; repeat the command to go on"
 
 
 class Workers(Protocol):
-    def run(self, tasks: Iterable[Task[Result]], shared: Path) -> Iterator[Result]:
-        """The tasks' results, in any order. `shared` is a folder that every worker must see."""
+    def run(self, tasks: Iterable[Task[Result]], folder: Path, *shared: object) -> Iterator[Result]:
+        """Yield the tasks' results in any order. Every worker must see `folder`.
+
+        Each task is called with the `shared` objects, of which a process keeps one copy if it can.
+        """
 
 
 class Threads:
@@ -40,34 +43,44 @@ class Threads:
     def __init__(self, count: int) -> None:
         self._count = count
 
-    def run(self, tasks: Iterable[Task[Result]], shared: Path) -> Iterator[Result]:
-        return map_in_order(_call, tasks, self._count)
+    def run(self, tasks: Iterable[Task[Result]], folder: Path, *shared: object) -> Iterator[Result]:
+        pool = futures.ThreadPoolExecutor(self._count)
+        try:
+            submitted = [pool.submit(_call, task, *shared) for task in tasks]
+            yield from (future.result() for future in futures.as_completed(submitted))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 class Processes:
     """For tasks that parse files, which holds the GIL."""
 
-    def run(self, tasks: Iterable[Task[Result]], shared: Path) -> Iterator[Result]:
+    def run(self, tasks: Iterable[Task[Result]], folder: Path, *shared: object) -> Iterator[Result]:
         # Unlike the standard library's, these processes do not run the caller's script again.
         import loky
 
         waiting = list(tasks)
         count = min(cores(), len(waiting))
         if count < 2:
-            yield from map(_call, waiting)
+            yield from (_call(task, *shared) for task in waiting)
             return
-        pool = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),))
+        watched, held = loky.backend.get_context().Pipe(duplex=False)
+        pool = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(watched,))
         remaining = iter(waiting)
         try:
-            running = {pool.submit(_call, task) for task in islice(remaining, 2 * count)}
+            running = {pool.submit(_call, task, *shared) for task in islice(remaining, 2 * count)}
             while running:
                 done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
                 yield from (future.result() for future in done)
-                running |= {pool.submit(_call, task) for task in islice(remaining, len(done))}
+                running |= {
+                    pool.submit(_call, task, *shared) for task in islice(remaining, len(done))
+                }
         except loky.BrokenProcessPool:
             raise MeshmarkError(_LOST) from None
         finally:
             pool.shutdown(kill_workers=True)
+            held.close()
+            watched.close()
 
 
 class Cluster:
@@ -75,13 +88,18 @@ class Cluster:
 
     def __init__(self, client: "Client") -> None:
         self._client = client
+        self._sent: dict[object, Any] = {}  # the workers hold these until the client closes
 
-    def run(self, tasks: Iterable[Task[Result]], shared: Path) -> Iterator[Result]:
+    def run(self, tasks: Iterable[Task[Result]], folder: Path, *shared: object) -> Iterator[Result]:
         from distributed import KilledWorker, as_completed
 
         own = version("meshmark")
+        for value in shared:
+            if value not in self._sent:
+                self._sent[value] = self._client.submit(_itself, value, pure=False)
+        sent = [self._sent[value] for value in shared]
         submitted = [
-            self._client.submit(_call_there, task, shared.resolve(), own, pure=False)
+            self._client.submit(_call_there, task, folder.resolve(), own, *sent, pure=False)
             for task in tasks
         ]
         try:
@@ -116,25 +134,32 @@ def workers_at(address: str | None) -> Iterator[Cluster | None]:
         yield Cluster(client)
 
 
-def _call(task: Task[Result]) -> Result:
+def _itself(value: object) -> object:
+    return value
+
+
+def _call(task: Task[Result], *shared: object) -> Result:
     with single_threaded_blas():
-        return task()
+        return task(*shared)
 
 
-def _call_there(task: Task[Any], shared: Path, release: str) -> Any:
+def _call_there(task: Task[Any], folder: Path, release: str, *shared: object) -> Any:
     if version("meshmark") != release:
         raise MeshmarkError(f"a worker has meshmark {version('meshmark')}, not {release}")
-    if not shared.is_dir():
-        raise MeshmarkError(f"a worker cannot see {shared}; all must share one file system")
-    return _call(task)
+    if not folder.is_dir():
+        raise MeshmarkError(f"a worker cannot see {folder}; all must share one file system")
+    return _call(task, *shared)
 
 
-def _follow(parent: int) -> None:
-    """End this worker with its parent, or a killed run would go on writing beside the next."""
+def _follow(parent: Connection) -> None:
+    """End this worker with its parent, or a killed run would go on writing beside the next.
+
+    The parent never writes to the pipe. Every system closes its end when the parent is gone.
+    """
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

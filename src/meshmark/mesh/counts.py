@@ -7,7 +7,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from meshmark.errors import InputError
-from meshmark.files import open_bytes
+from meshmark.files.streams import open_bytes
 
 _ID = re.compile(r"\bD\d{6}(?:\d{3})?\b", re.IGNORECASE)
 # Counts are whole, so a mark between groups of three digits can only separate thousands.

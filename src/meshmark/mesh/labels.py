@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Heading
 from meshmark.mesh.vocabulary import Vocabulary
-from meshmark.sparse import Rows
 
 
 def label_matrix(
@@ -23,4 +23,4 @@ def label_matrix(
             else:
                 row.add(number)
         rows.append(sorted(row))
-    return Rows.of(rows), unknown
+    return Rows.from_lists(rows), unknown

@@ -7,14 +7,15 @@ from pathlib import Path
 from lxml import etree
 
 from meshmark.errors import InputError
-from meshmark.files import open_bytes
+from meshmark.files.streams import open_bytes
+from meshmark.files.xml import elements
 from meshmark.mesh.vocabulary import Descriptor, Vocabulary
-from meshmark.xmlstream import elements
 
 _PUBLICATION_TYPE = "2"
 
 
 def read_mesh(path: str | Path) -> Vocabulary:
+    """Return the vocabulary in NLM's descriptor XML, which may be compressed."""
     path = Path(path)
     descriptors: dict[str, Descriptor] = {}
     doctype = ""
@@ -34,7 +35,7 @@ def read_mesh(path: str | Path) -> Vocabulary:
         found = [d._replace(qualifiers=None) for d in found]
     # NLM keeps a DTD for several years, so the file's name is the better witness.
     year = re.search(r"(?:19|20)\d\d", f"{path.name} {doctype}")
-    return Vocabulary.of(found, int(year[0]) if year else None)
+    return Vocabulary.from_descriptors(found, int(year[0]) if year else None)
 
 
 def _descriptor(record: etree._Element) -> Descriptor:

@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
 from meshmark.mesh.vocabulary import Vocabulary
-from meshmark.sparse import Rows
 
 
 class Renumbering:
@@ -38,7 +38,7 @@ class Renumbering:
     def rows(self, matrix: Rows) -> Rows:
         """The rows of added headings are empty."""
         moved = matrix.take(np.maximum(self.sources, 0))
-        return moved.where(~self.added[moved.owners()])
+        return moved.where(~self.added[moved.row_indices()])
 
     def columns(self, matrix: Rows) -> Rows:
         """The columns of deleted headings go."""

@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import orjson
-
 from meshmark.article import Heading
 from meshmark.errors import MeshmarkError
+from meshmark.files import fastjson
 
 CATEGORIES = {
     "A": "Anatomy",
@@ -73,7 +72,7 @@ class Vocabulary:
         self._read_descriptors = descriptors
 
     @classmethod
-    def of(cls, descriptors: list[Descriptor], year: int | None = None) -> Self:
+    def from_descriptors(cls, descriptors: list[Descriptor], year: int | None = None) -> Self:
         ids, names = [d.ui for d in descriptors], [d.name for d in descriptors]
         return cls(ids, names, year, descriptors.copy)
 
@@ -142,18 +141,18 @@ class Vocabulary:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         names = {"year": self.year, "ids": self.ids, "names": self.names}
-        (folder / "names.json").write_bytes(orjson.dumps(names))
+        (folder / "names.json").write_bytes(fastjson.dumps(names))
         details = [(d.tree_numbers, d.terms, d.qualifiers, d.indexable) for d in self.descriptors]
-        (folder / "details.json.gz").write_bytes(gzip.compress(orjson.dumps(details), mtime=0))
+        (folder / "details.json.gz").write_bytes(gzip.compress(fastjson.dumps(details), mtime=0))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        head = orjson.loads((folder / "names.json").read_bytes())
+        head = fastjson.loads((folder / "names.json").read_bytes())
         packed = (folder / "details.json.gz").read_bytes()
 
         def descriptors() -> list[Descriptor]:
             rows = zip(
-                head["ids"], head["names"], orjson.loads(gzip.decompress(packed)), strict=True
+                head["ids"], head["names"], fastjson.loads(gzip.decompress(packed)), strict=True
             )
             return [Descriptor(ui, name, *details) for ui, name, details in rows]
 

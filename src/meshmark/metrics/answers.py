@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
 from meshmark.article import ONLY_PREDICTIONS, Article, Heading
 from meshmark.errors import MeshmarkError
 from meshmark.mesh import Vocabulary
 from meshmark.metrics.flat import Counts
-from meshmark.sparse import Rows
 
 
 class Answer(NamedTuple):
@@ -23,7 +23,7 @@ class Answer(NamedTuple):
     candidates: Sequence[Heading] | None = None  # all that it scored, if more than it assigned
 
 
-class Details(NamedTuple):
+class DetailCounts(NamedTuple):
     """Each article's counts of major topics or of heading/subheading pairs."""
 
     counts: Counts
@@ -41,8 +41,8 @@ class Answers:
     truth: Rows
     assigned: Rows
     candidates: Rows | None  # None for a system that gives no scores
-    major: Details | None  # None unless both the records and the system give them
-    pairs: Details | None
+    major: DetailCounts | None  # None unless both the records and the system give them
+    pairs: DetailCounts | None
     missing: int  # articles with no answer, whose headings all count as missed
     unlabelled: int  # articles left out for having no known heading
     predicted: int  # articles left out for having only meshmark's own headings
@@ -89,8 +89,8 @@ class Answers:
             truth.rows(),
             assigned.rows(),
             candidates.rows() if scored else None,
-            Details(Counts(*columns[:3]), known > 0) if usable else None,
-            Details(Counts(*columns[3:]), known > 0) if usable else None,
+            DetailCounts(Counts(*columns[:3]), known > 0) if usable else None,
+            DetailCounts(Counts(*columns[3:]), known > 0) if usable else None,
             missing,
             unlabelled,
             predicted,

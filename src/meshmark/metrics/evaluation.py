@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_array
 
+from meshmark.arrays.sparse import Rows
 from meshmark.errors import MeshmarkError
 from meshmark.mesh import CATEGORIES, CHECK_TAGS
 from meshmark.metrics.answers import Answers
@@ -15,7 +16,6 @@ from meshmark.metrics.flat import Counts, among, macro_averages
 from meshmark.metrics.hierarchy import Hierarchy
 from meshmark.metrics.lca import lca_counts
 from meshmark.metrics.ranking import DEPTHS, ranking_measures
-from meshmark.sparse import Rows
 
 _BLOCK = 20_000  # articles at a time, since adding ancestors makes each many times larger
 _PARTS = ("precision", "recall", "f1")
@@ -48,7 +48,7 @@ class Evaluation:
         truth, assigned = answers.truth, answers.assigned
         self.by_article = Counts.by_article(truth, assigned)
         scored = answers.candidates is not None
-        self.calibration = Calibration.of(truth, assigned) if scored else None
+        self.calibration = Calibration.from_scores(truth, assigned) if scored else None
 
         # Counts are kept only for the headings that occur, which makes resampling quick.
         self.headings = np.flatnonzero(np.bincount(np.append(truth.columns, assigned.columns)))
@@ -125,15 +125,15 @@ class Evaluation:
     def scores(self) -> dict[str, float | None]:
         """Counts and measures, always under the same keys: None where one does not apply."""
         answers = self.answers
-        right, assigned, true = map(int, self.by_article.total())
+        hits, assigned, true = map(int, self.by_article.total())
         return {
             "articles": len(answers),
             **dict.fromkeys(MEASURES),
             **self.measures(),
-            "true_positives": right,
-            "false_positives": assigned - right,
-            "false_negatives": true - right,
-            "true_negatives": len(answers) * len(self.vocabulary) - assigned - true + right,
+            "true_positives": hits,
+            "false_positives": assigned - hits,
+            "false_negatives": true - hits,
+            "true_negatives": len(answers) * len(self.vocabulary) - assigned - true + hits,
             "detailed_articles": int(answers.major.known.sum()) if answers.major else 0,
             "unlabelled_articles": answers.unlabelled,
             "missing_articles": answers.missing,

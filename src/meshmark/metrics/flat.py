@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshmark.sparse import Rows
+from meshmark.arrays.sparse import Rows
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -14,21 +14,21 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 def among(rows: Rows, other: Rows) -> np.ndarray:
     """`rows.within(other)`, for an `other` whose rows are in any order."""
-    in_order = np.sort(other.owners() << 32 | other.columns).astype(np.int32)  # the low halves
+    in_order = np.sort(other.row_indices() << 32 | other.columns).astype(np.int32)  # the low halves
     return rows.within(other._replace(columns=in_order))
 
 
 class Counts(NamedTuple):
     """How many headings are right, assigned and true: for each article, each heading, or in all."""
 
-    right: np.ndarray
+    hits: np.ndarray
     assigned: np.ndarray
     true: np.ndarray
 
     @classmethod
     def by_article(cls, truth: Rows, assigned: Rows) -> "Counts":
-        right = assigned.where(among(assigned, truth))
-        return cls(*(np.diff(rows.indptr) for rows in (right, assigned, truth)))
+        hits = assigned.where(among(assigned, truth))
+        return cls(*(np.diff(rows.indptr) for rows in (hits, assigned, truth)))
 
     def total(self, weights: np.ndarray | None = None) -> "Counts":
         """The sums that micro-averages come from. A mask will do for weights."""
@@ -36,19 +36,19 @@ class Counts(NamedTuple):
 
     @property
     def precision(self) -> np.ndarray:
-        return ratio(self.right, self.assigned)
+        return ratio(self.hits, self.assigned)
 
     @property
     def recall(self) -> np.ndarray:
-        return ratio(self.right, self.true)
+        return ratio(self.hits, self.true)
 
     @property
     def f1(self) -> np.ndarray:
-        return ratio(2 * self.right, self.assigned + self.true)
+        return ratio(2 * self.hits, self.assigned + self.true)
 
     @property
     def jaccard(self) -> np.ndarray:
-        return ratio(self.right, self.assigned + self.true - self.right)
+        return ratio(self.hits, self.assigned + self.true - self.hits)
 
     def measures(self, prefix: str) -> dict[str, np.ndarray]:
         return {f"{prefix}_{name}": getattr(self, name) for name in ("precision", "recall", "f1")}

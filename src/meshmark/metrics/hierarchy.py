@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
+from meshmark.arrays.sparse import Rows
 from meshmark.mesh import CATEGORIES, Vocabulary
 from meshmark.metrics.flat import Counts
-from meshmark.sparse import Rows
 
 _LEVELS = 5  # of ancestors that the hierarchical measures add
 _PLACELESS = "M"  # the category of Male and Female, which have no tree number
@@ -31,7 +31,7 @@ class Hierarchy:
     @cached_property
     def parent_matrix(self) -> csr_array:
         """Nodes by nodes, true where the column is a parent of the row."""
-        return Rows.of(self.parents).to_scipy(len(self.parents)).astype(bool)
+        return Rows.from_lists(self.parents).to_scipy(len(self.parents)).astype(bool)
 
     def ancestor_matrix(self, levels: int | None = None) -> csr_array:
         """Nodes by nodes, true where the column is the row or at most `levels` above it."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meshmark.kernels import kernel
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.sparse import Rows, offsets
 from meshmark.metrics.flat import Counts, among
 from meshmark.metrics.hierarchy import Hierarchy
-from meshmark.sparse import Rows, offsets
 
 _CLIMB = 4  # edges from either side
 

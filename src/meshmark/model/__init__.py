@@ -1,1 +1,1 @@
-"""Recipes, training, the model folder and the Indexer."""
+"""Using a trained model. `training` makes one."""

@@ -8,30 +8,25 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from threading import Lock
 from typing import NamedTuple, Unpack
-
-import orjson
 
 from meshmark.article import Article, ResultCounts
 from meshmark.errors import InputError, MeshmarkError, ModelError
-from meshmark.files import atomic_file
+from meshmark.files import fastjson
+from meshmark.files.atomic import atomic_file
 from meshmark.formats import output_for, write
 from meshmark.formats.input import Columns, ReadOptions, log
 from meshmark.formats.reading import MANIFEST, files_in, read_one
 from meshmark.jobs.local import cores
+from meshmark.jobs.progress import Progress, silent
 from meshmark.jobs.resuming import digest, exclusive, input_files, sweep
 from meshmark.jobs.workers import Processes, workers_at
-from meshmark.model import folder as layout
 from meshmark.model.choice import listed
-from meshmark.model.indexer import Indexer, Options
+from meshmark.model.indexer import Indexer, IndexOptions
 from meshmark.model.receipts import DRAFTS, RECEIPTS, Output, Receipt, outputs_in, read_json
-from meshmark.progress import Progress, silent
-
-_loading = Lock()
 
 
 @dataclass
@@ -52,13 +47,11 @@ class Outcome:
 
 
 class _Job(NamedTuple):
-    model: Path | None
-    identity: str
-    threads: int
+    indexer: Indexer
     reading: ReadOptions
     format: str
     full: bool
-    options: Options
+    options: IndexOptions
 
 
 def index_folder(
@@ -73,9 +66,13 @@ def index_folder(
     encoding: str | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
-    **options: Unpack[Options],
+    **options: Unpack[IndexOptions],
 ) -> Outcome:
-    """A file that cannot be read is listed among the failures, and the rest go on."""
+    """Index each file among `paths` into a file of its own in `folder`, and return the counts.
+
+    A file that cannot be read is listed among the outcome's failures, and the rest go on. Calling
+    it again does only what is left. The options are those of `read`, `write` and `Indexer`.
+    """
     folder, output = Path(folder).absolute(), output_for(None, format)
     files = _named(input_files(paths, folder), output.extension)
     reading = ReadOptions(output.needs_records or full, dict(columns or {}), sheet, encoding)
@@ -83,11 +80,11 @@ def index_folder(
         "keep": listed(options.get("keep", ())),
         "exclude": listed(options.get("exclude", ())),
     }
-    place = None if model is None else Path(model).absolute()
     # A process for each file that there is a core for; the cores left over go to their threads.
     threads = 1 if cluster else max(1, cores() // len(files))
-    job = _Job(place, layout.identity(place), threads, reading, output.name, full, options)
-    list(Indexer.load(model).index_all([], **options))  # refuses bad options before any work
+    indexer = Indexer.load(model, threads=threads)
+    list(indexer.index_all([], **options))  # refuses bad options before any work
+    job = _Job(indexer, reading, output.name, full, options)
     outcome = Outcome()
     with workers_at(cluster) as remote:
         if folder.is_file() or (folder.is_dir() and not _ours(folder) and files_in(folder)):
@@ -138,10 +135,10 @@ def _claim(folder: Path, job: _Job) -> None:
     """Record what makes this folder's output, or check it against what made the output so far."""
     settings = {**asdict(job.reading), **job.options, "format": job.format, "full": job.full}
     given = {k: v for k, v in settings.items() if v is not False and v not in (None, [], {})}
-    own = orjson.loads(orjson.dumps({"model": job.identity} | given))
+    own = fastjson.loads(fastjson.dumps({"model": job.indexer.identity} | given))
     if not files_in(folder):
         with atomic_file(folder / MANIFEST) as stream:
-            stream.write(orjson.dumps(own, option=orjson.OPT_INDENT_2) + b"\n")
+            stream.write(fastjson.indented(own))
     earlier = read_json(folder / MANIFEST)
     if changed := sorted(k for k in own | earlier if own.get(k) != earlier.get(k)):
         what = "model" if "model" in changed else f"setting of {', '.join(changed)}"
@@ -186,17 +183,7 @@ def _write_draft(job: _Job, path: Path, named: bool, draft: Path) -> Receipt:
             else:
                 deleted += len(item.pmids)
 
-    with _loading:
-        indexer = _indexer(job.model, job.identity, job.threads)
-    results = counts.count(indexer.index_all(articles(), **job.options))
+    results = counts.count(job.indexer.index_all(articles(), **job.options))
     if (first := next(results, None)) is not None:
         write(chain([first], results), draft, job.format, full=job.full)
     return Receipt(statuses=dict(counts.statuses), repeats=counts.repeats, deleted=deleted)
-
-
-@lru_cache(maxsize=1)
-def _indexer(model: Path | None, identity: str, threads: int) -> Indexer:
-    indexer = Indexer.load(model, threads=threads)
-    if layout.identity(model) != identity:
-        raise ModelError(f"{layout.locate(model)} is not the model that this run started with")
-    return indexer

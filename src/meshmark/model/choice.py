@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows, offsets
 from meshmark.errors import MeshmarkError
 from meshmark.mesh import Vocabulary
 from meshmark.ranking.cut import Cut
-from meshmark.sparse import Rows, offsets
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Choice:
     wanted: np.ndarray | None  # for each heading
 
     @classmethod
-    def of(
+    def from_options(
         cls,
         cut: Cut,
         vocabulary: Vocabulary,
@@ -39,7 +39,9 @@ class Choice:
         if (threshold, top, precision) != (None, None, None):
             levels = np.full(2, threshold or 0) if precision is None else cut.reaching(precision)
             cut = replace(
-                cut, thresholds=levels.astype(np.float32), shifts=np.zeros_like(cut.shifts)
+                cut,
+                thresholds=levels.astype(np.float32),
+                heading_offsets=np.zeros_like(cut.heading_offsets),
             )
         kept, excluded = (_branches(vocabulary, roots) for roots in (keep, exclude))
         if not kept and not excluded:
@@ -54,7 +56,7 @@ class Choice:
             chosen &= self.wanted[scored.columns]
         if self.top is not None:
             before = offsets(chosen)
-            chosen &= before[:-1] - before[scored.indptr[scored.owners()]] < min(
+            chosen &= before[:-1] - before[scored.indptr[scored.row_indices()]] < min(
                 self.top, len(chosen)
             )
         return chosen

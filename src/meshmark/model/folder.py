@@ -7,19 +7,19 @@ import hashlib
 import os
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
-from meshmark.bitmap import Bitmap
+from meshmark.arrays.bitmap import Bitmap
+from meshmark.arrays.store import ARRAYS, unpack_arrays
 from meshmark.errors import MeshmarkError, ModelError
+from meshmark.files import fastjson
 from meshmark.mesh import Vocabulary
-from meshmark.store import ARRAYS, unpack_arrays
 
-FORMAT = 2  # 1 had no shifts in its calibration and no PMIDs
+FORMAT = 3  # `migration` knows how the earlier ones differ
 BUNDLED = Path(__file__).parent.parent / "bundled"
 MANIFEST, CARD, MESH, HEADINGS = "manifest.json", "README.md", "mesh", "headings.npz"
 PMIDS = "pmids.npz"
@@ -34,13 +34,14 @@ class Manifest:
     mesh_year: int | None
     training: dict[str, Any]
     validation: dict[str, float]
+    columns: dict[str, list[str]] = field(default_factory=dict)  # the features of each source
 
 
 def locate(folder: str | Path | None) -> Path:
     return BUNDLED if folder is None else Path(folder)
 
 
-class Opening:
+class ModelLoader:
     """A model folder that is checked and unpacked in the background, as while Numba is imported."""
 
     def __init__(self, folder: str | Path | None) -> None:
@@ -57,8 +58,8 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CARD)
     files = {path.relative_to(folder).as_posix(): _checksum(path) for path in paths}
     content = {"meshmark_format": FORMAT, **asdict(manifest), "files": files}
-    content["checksum"] = zlib.crc32(orjson.dumps(content))
-    (folder / MANIFEST).write_bytes(orjson.dumps(content, option=orjson.OPT_INDENT_2) + b"\n")
+    content["checksum"] = zlib.crc32(fastjson.dumps(content))
+    (folder / MANIFEST).write_bytes(fastjson.indented(content))
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -67,7 +68,8 @@ def read_manifest(folder: Path) -> Manifest:
         reason = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
         raise ModelError(f"{folder} is not a model: {reason}")
     try:
-        content = orjson.loads((folder / MANIFEST).read_bytes())
+        text = (folder / MANIFEST).read_bytes()
+        content = fastjson.loads(text)
         version = int(content["meshmark_format"])
     except (ValueError, TypeError, KeyError):
         raise _damaged(folder, f"{MANIFEST} is not meshmark's, or cannot be read") from None
@@ -76,7 +78,9 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} is from a newer meshmark (model format {version}; this release reads up to "
             f"{FORMAT}): upgrade meshmark"
         )
-    if content.pop("checksum", None) != zlib.crc32(orjson.dumps(content)):
+    # From the file's own spelling, since JSON libraries differ in how they write numbers.
+    checked = fastjson.minified(text).rpartition(b',"checksum":')[0] + b"}"
+    if content.pop("checksum", None) != zlib.crc32(checked):
         raise _damaged(folder, f"{MANIFEST} has been changed")
     for name, checksum in content.pop("files").items():
         if not (folder / name).is_file():
@@ -97,7 +101,7 @@ def check_replaceable(folder: Path) -> None:
     if not folder.is_dir():
         raise ModelError(f"{folder} is a file; a model is a folder")
     try:
-        own = {*orjson.loads((folder / MANIFEST).read_bytes())["files"], MANIFEST, CARD}
+        own = {*fastjson.loads((folder / MANIFEST).read_bytes())["files"], MANIFEST, CARD}
     except (OSError, ValueError, TypeError, KeyError):
         own = set()
     for path in folder.rglob("*"):
@@ -112,8 +116,7 @@ def check_size(vocabulary: Vocabulary) -> None:
 
 
 def identity(folder: str | Path | None) -> str:
-    """Differs between any two models, since the manifest has a checksum of every file."""
-    read_manifest(locate(folder))
+    """Return what differs between any two models, whose manifests have all checksums."""
     return hashlib.sha256((locate(folder) / MANIFEST).read_bytes()).hexdigest()[:32]
 
 

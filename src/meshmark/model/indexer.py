@@ -1,36 +1,40 @@
 """The Indexer: a loaded model that assigns headings to articles."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain, compress, islice, repeat
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
+from meshmark.arrays.bitmap import Bitmap, pmid_numbers
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Article, Explanation, Heading, Indexed
-from meshmark.bitmap import Bitmap, pmid_numbers
-from meshmark.errors import MeshmarkError
+from meshmark.errors import MeshmarkError, ModelError
 from meshmark.formats.objects import as_articles
 from meshmark.jobs.local import cores, map_in_order, single_threaded_blas
 from meshmark.model.choice import Choice
-from meshmark.model.explaining import explain
-from meshmark.model.folder import Opening, read_pmids
-from meshmark.model.model import Model, Scores, title_only
+from meshmark.model.explanations import explain
+from meshmark.model.folder import BUNDLED, ModelLoader, identity, read_pmids
+from meshmark.model.model import Model
+from meshmark.model.scorer import Scores, title_only
 from meshmark.ranking.details import CONSIDERED
-from meshmark.sparse import Rows
-from meshmark.store import Stored
+from meshmark.recipes.parts import SOURCES
 from meshmark.text.analyzer import STATUSES, Batch
 
 MAX_CHARACTERS = 2_000_000  # in one article: a long book
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 384, 500_000
 _FEW = 32  # articles, which are not worth starting a thread for
 _NETWORK_BATCH = 64
-_HIGHEST_SCORE = 0.999999  # 1 is kept for what a person confirmed
+_HIGHEST_SCORE = 0.9999  # 1 is kept for what a person confirmed
 _MAX_WORKERS = 8  # more would only queue for the GIL
 
+_receiving = Lock()
 
-class Options(TypedDict, total=False):
+
+class IndexOptions(TypedDict, total=False):
     threshold: float | None  # assign from this score up, instead of by the model's own cut
     top: int | None  # at most this many; alone, the best this many
     precision: float | None  # the threshold at which this share was right in validation
@@ -40,16 +44,16 @@ class Options(TypedDict, total=False):
 
 
 class Indexer:
-    """Assigns MeSH headings. One Indexer can serve several threads at once."""
+    """Assigns MeSH headings. One Indexer can serve several threads, or be sent to a process."""
 
-    def __init__(self, opening: Opening, threads: int | None = None) -> None:
-        model = self._model = Model.load(opening)
-        self._folder = opening.folder
-        sources = (source for stage in model.scorer.stages for source in stage.sources.values())
+    def __init__(self, loader: ModelLoader, threads: int | None = None) -> None:
+        model = self._model = Model.load(loader)
+        self._folder = loader.folder.absolute()
+        self.identity = identity(self._folder)
+        names = (name for stage in model.scorer.stages for name in stage.sources)
         # A network takes seconds over a large batch, and the last would leave other cores idle.
-        self._batch = (
-            _BATCH_ARTICLES if all(isinstance(s, Stored) for s in sources) else _NETWORK_BATCH
-        )
+        has_network = any(SOURCES[name].is_network for name in names)
+        self._batch = _NETWORK_BATCH if has_network else _BATCH_ARTICLES
         self._threads = threads or min(cores(), _MAX_WORKERS)
         self.manifest, self.vocabulary = model.manifest, model.vocabulary
         self._ids, self._names = (
@@ -58,8 +62,16 @@ class Indexer:
 
     @classmethod
     def load(cls, folder: str | Path | None = None, *, threads: int | None = None) -> Self:
-        """The bundled model, or the one that `meshmark train` wrote to a folder."""
-        return cls(Opening(folder), threads)
+        """Return the bundled model's indexer, or that of the model which `train` wrote to `folder`.
+
+        It uses one thread a core unless `threads` says otherwise.
+        """
+        return cls(ModelLoader(folder), threads)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process is sent the model's place, and loads it from there once."""
+        folder = None if self._folder == BUNDLED else self._folder
+        return _received, (folder, self.identity, self._threads)
 
     @property
     def threshold(self) -> float:
@@ -72,15 +84,15 @@ class Indexer:
         return self._model.counts / self.manifest.training["articles"]
 
     def trained_on(self, pmids: Sequence[str]) -> np.ndarray:
-        """For each PMID, whether the model lists it among its training articles."""
+        """Return, for each PMID, whether the model lists it among its training articles."""
         return self._pmids.has(pmid_numbers(pmids))
 
     @cached_property
     def _pmids(self) -> Bitmap:
         return read_pmids(self._folder) or Bitmap()
 
-    def index(self, article: Any, **options: Unpack[Options]) -> list[Heading]:
-        """The headings of one article, best first.
+    def index(self, article: Any, **options: Unpack[IndexOptions]) -> list[Heading]:
+        """Return the headings of one article, best first.
 
         It may be an Article, a dict, a data frame's row, or a string whose first line is its title.
         """
@@ -89,14 +101,17 @@ class Indexer:
             raise MeshmarkError("index() takes one article; for any other number, use index_all()")
         return next(self.index_all(given, **options)).headings
 
-    def index_all(self, articles: Any, **options: Unpack[Options]) -> Iterator[Indexed]:
-        """One result an article, in order. Articles are read only a few batches ahead."""
+    def index_all(self, articles: Any, **options: Unpack[IndexOptions]) -> Iterator[Indexed]:
+        """Yield one result for each of the articles, in order, reading only a few batches ahead.
+
+        They may be any iterable of what `index` takes, or a data frame.
+        """
         return (result for result, _ in self._run(articles, False, **options))
 
     def assign(
-        self, articles: Any, **options: Unpack[Options]
+        self, articles: Any, **options: Unpack[IndexOptions]
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
-        """As `index_all`, each with all the candidates that the model scored, best first."""
+        """Yield the results of `index_all`, each with all its scored candidates, best first."""
         return self._run(articles, True, **options)
 
     def _run(
@@ -106,7 +121,7 @@ class Indexer:
         explain: bool = False,
         **options: Any,
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
-        choice = Choice.of(self._model.cut, self.vocabulary, **options)
+        choice = Choice.from_options(self._model.cut, self.vocabulary, **options)
         work = partial(self._index_batch, choice=choice, everything=everything, explained=explain)
         batches = _batches(as_articles(articles), self._batch)
         if isinstance(articles, list) and len(articles) <= _FEW:
@@ -141,11 +156,11 @@ class Indexer:
             return repeat(None), repeat(())
         considered = scores.scored.values >= CONSIDERED
         likely = scores.scored.where(considered)
-        chances = details.score(batch, likely, scores.features[scores.origins[considered]])
+        probabilities = details.score(batch, likely, scores.features[scores.origins[considered]])
         major, qualifiers = np.zeros(len(shown), np.bool_), np.empty(len(shown), object)
         qualifiers.fill(())
         major[considered], qualifiers[considered] = details.choose(
-            chances, title_only(batch)[likely.owners()]
+            probabilities, title_only(batch)[likely.row_indices()]
         )
         return major[shown].tolist(), qualifiers[shown].tolist()
 
@@ -158,6 +173,19 @@ class Indexer:
                 peers, alone = scores.features[scores.origins[row]], batch.take(np.array([i]))
                 headings = scores.scored.columns[row][shown[row]]
                 yield from explain(self._model, article, alone, headings, peers[shown[row]], peers)
+
+
+def _received(folder: Path | None, sent: str, threads: int) -> Indexer:
+    with _receiving:
+        return _last_received(folder, sent, threads)
+
+
+@lru_cache(maxsize=1)
+def _last_received(folder: Path | None, sent: str, threads: int) -> Indexer:
+    indexer = Indexer.load(folder, threads=threads)
+    if indexer.identity != sent:
+        raise ModelError(f"{folder or BUNDLED} is not the model that this run started with")
+    return indexer
 
 
 def _results(

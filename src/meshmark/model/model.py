@@ -1,69 +1,41 @@
 """A trained model's parts, and how they are kept on disk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from meshmark.bitmap import Bitmap
+from meshmark.arrays.bitmap import Bitmap
 from meshmark.errors import ModelError
-from meshmark.files import atomic_folder
+from meshmark.files.atomic import atomic_folder
+from meshmark.jobs.settings import configure
 from meshmark.mesh import Vocabulary
 from meshmark.model import folder as layout
-from meshmark.model.registry import EVIDENCE, RANKERS, evidence_class, ranker_class
+from meshmark.model import migration
+from meshmark.model.scorer import Scorer, assemble
 from meshmark.ranking.calibration import Calibration
-from meshmark.ranking.candidates import Candidates
 from meshmark.ranking.consistency import Consistency
+from meshmark.ranking.count import PredictedCount
 from meshmark.ranking.cut import Cut
-from meshmark.ranking.details import Details
-from meshmark.ranking.stages import FittedStage, run_stages
-from meshmark.settings import configure
-from meshmark.sparse import Rows
-from meshmark.text.analyzer import TITLE_ONLY, Analyzer, Batch
+from meshmark.ranking.details import DetailModel
+from meshmark.ranking.stages import column_names
+from meshmark.recipes import Stage
+from meshmark.recipes.parts import BLEND, RANKERS, SOURCES, evidence_class, ranker_class
+from meshmark.text.analyzer import Analyzer
 
-_DECIMALS = 4
-
-
-class Scores(NamedTuple):
-    scored: Rows  # each article's candidates, best first
-    features: np.ndarray  # what the last ranker saw...
-    origins: np.ndarray  # ...and the row of it behind each candidate
-
-
-def title_only(batch: Batch) -> np.ndarray:
-    """0 or 1 for each article: titles alone have their own calibration and cut."""
-    return (batch.status == TITLE_ONLY).astype(np.int64)
+# The parts that belong to no stage, by the names of their folders. Only the first two are required.
+_PARTS: dict[str, Any] = {
+    "text": Analyzer,
+    "cut": Cut,
+    "calibration": Calibration,
+    "consistency": Consistency,
+    "count": PredictedCount,
+    "details": DetailModel,
+}
 
 
-@dataclass
-class Scorer:
-    """Everything between an analysed batch and its scores."""
-
-    stages: list[FittedStage]
-    indexable: np.ndarray
-    calibration: Calibration | None = None  # these two come with a ranker
-    consistency: Consistency | None = None
-
-    def score(self, batch: Batch) -> Scores:
-        return self.finish(batch, run_stages(self.stages, batch))
-
-    def finish(self, batch: Batch, candidates: Candidates) -> Scores:
-        scored, logits, features = candidates
-        owners = scored.owners()
-        if self.calibration:
-            scored = self.calibration.apply(scored._replace(values=logits), title_only(batch))
-        keep = self.indexable[scored.columns] & (batch.status <= TITLE_ONLY)[owners]
-        scored, origins = scored.where(keep), np.flatnonzero(keep)
-        if self.consistency:
-            scored, moved = self.consistency.apply(scored)
-            origins = origins[moved]
-            # Rounded before the cut, so that the scores shown are the ones that it compared.
-            scored = scored._replace(values=scored.values.round(_DECIMALS))
-        return Scores(scored, features, origins)
-
-
-@dataclass
+@dataclass(frozen=True)
 class Model:
     manifest: layout.Manifest
     vocabulary: Vocabulary
@@ -71,10 +43,10 @@ class Model:
     analyzer: Analyzer
     scorer: Scorer
     cut: Cut
-    details: Details | None
+    details: DetailModel | None
 
     def write(self, folder: Path, card: str, pmids: Bitmap | None) -> None:
-        """`pmids` are those of the training articles."""
+        """Write the model to a folder, with its card and the PMIDs of its training articles."""
         layout.check_replaceable(folder)
         with atomic_folder(folder) as partial:
             if pmids:
@@ -85,13 +57,16 @@ class Model:
     def _save(self, folder: Path) -> None:
         parts: dict[str, Any] = {
             "text": self.analyzer,
+            "cut": self.cut,
             "calibration": self.scorer.calibration,
             "consistency": self.scorer.consistency,
-            "cut": self.cut,
+            "count": self.scorer.count,
             "details": self.details,
         }
+        columns: dict[str, list[str]] = {}
         for stage, named in zip(self.scorer.stages, self.manifest.stages, strict=True):
             parts |= {**stage.sources, named["ranker"]: stage.ranker}
+            columns |= {name: list(source.columns) for name, source in stage.sources.items()}
         for name, part in parts.items():
             if part is not None:
                 (folder / name).mkdir()
@@ -100,38 +75,53 @@ class Model:
         np.savez_compressed(
             folder / layout.HEADINGS, articles=self.counts, indexable=self.scorer.indexable
         )
-        layout.write_manifest(folder, self.manifest)
+        layout.write_manifest(folder, replace(self.manifest, columns=columns))
 
     @classmethod
-    def load(cls, opening: layout.Opening) -> Self:
-        folder, manifest = opening.folder, opening.manifest.result()
-        kinds: dict[str, Any] = {"text": Analyzer, "cut": Cut}
-        optional = {"calibration": Calibration, "consistency": Consistency, "details": Details}
-        kinds |= {name: kind for name, kind in optional.items() if (folder / name).is_dir()}
-        settings = {}
-        for stage in manifest.stages:
-            for name in {*stage["evidence"], stage["ranker"]} - {*EVIDENCE, *RANKERS, None}:
-                raise ModelError(f"{folder} is from a newer meshmark, which has {name!r}")
-            for name in stage["evidence"]:
-                kinds[name] = evidence_class(name)
-                settings[name] = configure(kinds[name].Settings, name, manifest.settings[name])
-            if stage["ranker"]:
-                kinds[stage["ranker"]] = ranker_class(stage["ranker"])
-        parts = {
-            name: kind.from_arrays(opening.arrays[name].result())
-            if name in opening.arrays
-            else kind.load(folder / name, settings.get(name))
-            for name, kind in kinds.items()
-        }
-        stages = [
-            FittedStage(
-                {name: parts[name] for name in s["evidence"]}, parts.get(s["ranker"]), s["keep"]
-            )
-            for s in manifest.stages
-        ]
+    def load(cls, loader: layout.ModelLoader) -> Self:
+        """Return the model that the loader has begun to read, whichever release wrote it."""
+        folder, manifest = loader.folder, migration.migrated_manifest(loader.manifest.result())
+        plan = [Stage(tuple(s["evidence"]), s["ranker"], s["keep"]) for s in manifest.stages]
+        names = [name for stage in plan for name in stage.evidence]
+        ranker_names = [stage.ranker for stage in plan if stage.ranker]
+        if unknown := {*names, *ranker_names} - {*SOURCES, *RANKERS}:
+            raise ModelError(f"{folder} is from a newer meshmark, which has {min(unknown)!r}")
+        kinds: dict[str, Any] = {name: evidence_class(name) for name in names}
         counts, indexable = layout.read_headings(folder)
-        scorer = Scorer(stages, indexable, parts.get("calibration"), parts.get("consistency"))
-        vocabulary = Vocabulary.load(folder / layout.MESH)
-        return cls(
-            manifest, vocabulary, counts, parts["text"], scorer, parts["cut"], parts.get("details")
+        arrays = {name: unpacked.result() for name, unpacked in loader.arrays.items()}
+        migration.migrate_arrays(arrays, len(counts))
+        _match_columns(arrays, manifest, plan, folder)
+
+        def load_source(name: str, kind: Any) -> Any:
+            if not SOURCES[name].is_network:
+                return kind.from_arrays(arrays[name])
+            return kind.load(folder / name, configure(kind.Settings, name, manifest.settings[name]))
+
+        sources = {name: load_source(name, kind) for name, kind in kinds.items()}
+        rankers = {name: ranker_class(name).from_arrays(arrays[name]) for name in ranker_names}
+        parts = {
+            n: kind.from_arrays(arrays[n]) if n in arrays else None for n, kind in _PARTS.items()
+        }
+        scorer = Scorer(
+            assemble(plan, sources, rankers),
+            indexable,
+            calibration=parts["calibration"],
+            consistency=parts["consistency"],
+            count=parts["count"],
         )
+        vocabulary = Vocabulary.load(folder / layout.MESH)
+        analyzer, cut = cast(Analyzer, parts["text"]), cast(Cut, parts["cut"])
+        return cls(manifest, vocabulary, counts, analyzer, scorer, cut, parts["details"])
+
+
+def _match_columns(
+    arrays: migration.Arrays, manifest: layout.Manifest, plan: list[Stage], folder: Path
+) -> None:
+    """Sources may have gained columns since the rankers were trained."""
+    stored = column_names(migration.stored_columns(manifest))
+    current = column_names({n: evidence_class(n).columns for n in s.evidence} for s in plan)
+    tables = {stage.ranker: number for number, stage in enumerate(plan) if stage.ranker}
+    if "details" in arrays:  # which reads the table of the last ranker that was cross-fitted
+        tables["details"] = max(number for name, number in tables.items() if name != BLEND)
+    for part, number in tables.items():
+        migration.migrate_columns(arrays, part, stored[number], current[number], folder)

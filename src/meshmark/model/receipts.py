@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from meshmark.errors import InputError
-from meshmark.files import atomic_file
+from meshmark.files import fastjson
+from meshmark.files.atomic import atomic_file
 from meshmark.jobs.resuming import digest
 
 RECEIPTS = ".meshmark"  # the folder
@@ -30,7 +29,7 @@ class Receipt:
 def read_json(path: Path) -> dict[str, Any]:
     """Return a file's object, or an empty one if the file is missing or damaged."""
     try:
-        return dict(orjson.loads(path.read_bytes()))
+        return dict(fastjson.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return {}
 
@@ -86,7 +85,7 @@ class Output:
         for path in (self.path, self._receipt_path):
             path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(self._receipt_path, tidy=False) as stream:
-            stream.write(orjson.dumps(asdict(receipt)))
+            stream.write(fastjson.dumps(asdict(receipt)))
         if self._found:
             shutil.copymode(self.path, self.draft)
         self.draft.replace(self.path)

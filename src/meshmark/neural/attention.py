@@ -11,17 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Article
 from meshmark.evidence.base import Evidence, TrainingSet
-from meshmark.evidence.pairs import extended, lookup, proposals, repeated
-from meshmark.evidence.shortlist import HINTS, Shortlist, hints
+from meshmark.evidence.support.pairs import extended, lookup, proposals, repeated
+from meshmark.evidence.support.shortlist import HINTS, Shortlist, hints
 from meshmark.neural import checkpoints, losses
 from meshmark.neural.heads import Head, make_head
 from meshmark.neural.loop import Objective
 from meshmark.neural.record import Record
 from meshmark.neural.settings import AttentionSettings
 from meshmark.neural.tensors import best_device, padded
-from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
 
 _ARTICLES = 16  # scored at once
@@ -58,7 +58,7 @@ class Network(nn.Module):
 
 
 @dataclass
-class Lessons:
+class PreparedShard:
     """A shard of the training articles, ready for any network of a model."""
 
     tokenizer: Tokenizer
@@ -69,26 +69,26 @@ class Lessons:
     first: bool = True
 
     @classmethod
-    def of(
+    def from_training_set(
         cls,
         data: TrainingSet,
         tokenizer: Tokenizer,
         settings: AttentionSettings,
         tokens: Rows | None = None,
-    ) -> "Lessons":
+    ) -> "PreparedShard":
         shortlist = Shortlist.fit(data, settings.shortlist) if settings.shortlist else None
         counts = np.bincount(data.labels.columns, minlength=len(data.vocabulary))
         return cls(
             tokenizer, shortlist, counts, data, tokens or tokenizer.tokenize(data.batch.articles)
         )
 
-    def later(self, data: TrainingSet) -> "Lessons":
+    def for_later_shard(self, data: TrainingSet) -> "PreparedShard":
         tokens = self.tokenizer.tokenize(data.batch.articles)
         return replace(self, data=data, tokens=tokens, first=False)
 
     @cached_property
     def lists(self) -> Rows | None:
-        return self.shortlist.of(self.data.batch, self.first) if self.shortlist else None
+        return self.shortlist.candidates(self.data.batch, self.first) if self.shortlist else None
 
     def prior(self) -> Tensor:
         """Smoothed, or a count of one would give away the article that has the heading."""
@@ -107,28 +107,28 @@ def _drawn(articles: np.ndarray, weights: np.ndarray, rng: np.random.Generator) 
 class Classification(Objective):
     """Trains a network on the articles that have at least one of its headings."""
 
-    def __init__(self, network: Network, lessons: Lessons, settings: AttentionSettings) -> None:
+    def __init__(self, network: Network, shard: PreparedShard, settings: AttentionSettings) -> None:
         super().__init__()
-        self.network, self.first, self.settings = network, lessons, settings
-        self._study(lessons)
-        self.weights = np.ones(len(lessons.counts), np.float32)
+        self.network, self.first, self.settings = network, shard, settings
+        self._use(shard)
+        self.weights = np.ones(len(shard.counts), np.float32)
         if settings.loss == "weighted":
-            self.weights /= np.maximum(lessons.counts, 1)
+            self.weights /= np.maximum(shard.counts, 1)
             self.weights /= self.weights[network.headings].mean()
 
     def turn_to(self, data: TrainingSet | None) -> None:
         # A small shard may have no article for the network of the rarest headings.
         useful = data is not None and self.network.own(data.labels).any()
-        self._study(self.first.later(data) if data and useful else self.first)
+        self._use(self.first.for_later_shard(data) if data and useful else self.first)
 
-    def _study(self, lessons: Lessons) -> None:
-        self.lessons = lessons
-        self.labels = lessons.data.labels.where(self.network.own(lessons.data.labels))
+    def _use(self, shard: PreparedShard) -> None:
+        self.shard = shard
+        self.labels = shard.data.labels.where(self.network.own(shard.data.labels))
         self.articles = np.flatnonzero(np.diff(self.labels.indptr))
 
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
-        size, lengths = self.settings.batch_size, np.diff(self.lessons.tokens.indptr)
-        articles = _drawn(self.articles, self.lessons.data.weights, rng)
+        size, lengths = self.settings.batch_size, np.diff(self.shard.tokens.indptr)
+        articles = _drawn(self.articles, self.shard.data.weights, rng)
         pools = np.arange(len(articles)) // (size * _POOL)
         articles = articles[np.lexsort((lengths[articles], pools))]
         batches = np.split(articles, range(size, len(articles), size))
@@ -136,7 +136,7 @@ class Classification(Objective):
 
     def forward(self, articles: np.ndarray, epoch: int, rng: np.random.Generator) -> Tensor:
         labels, headings = self.labels.take(articles), self.network.headings
-        lists = self.lessons.lists and self.lessons.lists.take(articles)
+        lists = self.shard.lists and self.shard.lists.take(articles)
         stands_for = 1.0
         if lists is not None:
             pairs = lists.where(self.network.own(lists))
@@ -146,7 +146,7 @@ class Classification(Objective):
             stands_for = len(headings) / len(drawn)
         else:
             pairs = repeated(headings, len(articles))
-        logits = self.network(self.lessons.tokens.take(articles), pairs, lists)
+        logits = self.network(self.shard.tokens.take(articles), pairs, lists)
         truth = torch.from_numpy(pairs.within(labels)).to(logits)
         weights = torch.from_numpy(self.weights[pairs.columns]).to(logits.device)
         weights = weights * (truth + (1 - truth) * stands_for)
@@ -176,12 +176,16 @@ class Attention(Evidence):
     record: Record = field(default_factory=Record)
 
     @classmethod
-    def of(
-        cls, lessons: Lessons, networks: list[Network], settings: AttentionSettings, record: Record
+    def from_networks(
+        cls,
+        shard: PreparedShard,
+        networks: list[Network],
+        settings: AttentionSettings,
+        record: Record,
     ) -> Self:
-        shortlist = lessons.shortlist if _keeps_shortlist(settings) else None
-        headings = len(lessons.counts)
-        return cls(lessons.tokenizer, networks, shortlist, headings, settings.propose, record)
+        shortlist = shard.shortlist if _keeps_shortlist(settings) else None
+        headings = len(shard.counts)
+        return cls(shard.tokenizer, networks, shortlist, headings, settings.propose, record)
 
     @classmethod
     @abstractmethod
@@ -193,7 +197,7 @@ class Attention(Evidence):
     @torch.inference_mode()
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         tokens = self.tokenizer.tokenize(batch.articles)
-        lists = self.shortlist.of(batch) if self.shortlist else None
+        lists = self.shortlist.candidates(batch) if self.shortlist else None
         order = np.argsort(np.diff(tokens.indptr), kind="stable")
         parts = []
         for rows in np.split(order, range(_ARTICLES, len(order), _ARTICLES)):
@@ -204,13 +208,13 @@ class Attention(Evidence):
                 pairs = repeated(np.arange(self.headings), len(rows))
             else:
                 pairs = extended(given, listed)
-            chances = np.zeros((len(rows), self.headings), np.float32)
+            probabilities = np.zeros((len(rows), self.headings), np.float32)
             for network in self.networks:
                 own = pairs.where(network.own(pairs))
                 if len(own.columns):
                     logits = network(tokens.take(rows), own, listed)
-                    chances[own.owners(), own.columns] = logits.sigmoid().cpu().numpy()
-            parts.append(proposals(chances, given))
+                    probabilities[own.row_indices(), own.columns] = logits.sigmoid().cpu().numpy()
+            parts.append(proposals(probabilities, given))
         return Rows.stack(parts).take(np.argsort(order))
 
     def save(self, folder: Path) -> None:

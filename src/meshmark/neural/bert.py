@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Article
 from meshmark.evidence.base import TrainingSet
-from meshmark.neural.attention import Attention, Classification, Lessons, Network, Tokenizer
+from meshmark.neural.attention import Attention, Classification, Network, PreparedShard, Tokenizer
 from meshmark.neural.heads import make_head
 from meshmark.neural.loop import Trainer
 from meshmark.neural.quantised import Quantised
@@ -20,7 +21,6 @@ from meshmark.neural.record import Record
 from meshmark.neural.sentences import SentenceEncoder, article_texts, heading_texts
 from meshmark.neural.settings import BertSettings
 from meshmark.neural.transformer import Transformer
-from meshmark.sparse import Rows
 
 _NOTE_TOKENS = 48  # a heading's name and the opening of its scope note
 
@@ -47,15 +47,15 @@ class BertAttention(Attention):
         transformer = Transformer(settings.encoder, settings.max_tokens)
         transformer.freeze(settings.frozen_layers)
         encoder = _Encoder(transformer)
-        lessons = Lessons.of(data, encoder, settings)
+        shard = PreparedShard.from_training_set(data, encoder, settings)
         queries = _heading_vectors(data, settings, transformer.width)
-        head = make_head(queries, lessons.prior(), transformer.width, settings)
+        head = make_head(queries, shard.prior(), transformer.width, settings)
         network = Network(transformer, head, np.arange(len(queries)))
-        trainer.train("network", Classification(network, lessons, settings))
+        trainer.train("network", Classification(network, shard, settings))
         trainer.finish()
         if settings.quantised:
-            network.reader = encoder.transformer = Quantised.of(transformer)
-        return cls.of(lessons, [network], settings, Record(trainer.curves))
+            network.reader = encoder.transformer = Quantised.from_transformer(transformer)
+        return cls.from_networks(shard, [network], settings, Record(trainer.curves))
 
     @classmethod
     def _load_readers(

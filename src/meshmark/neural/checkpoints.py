@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from meshmark.errors import MeshmarkError, ModelError
-from meshmark.files import atomic_file
+from meshmark.files.atomic import atomic_file
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:

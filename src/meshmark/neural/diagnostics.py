@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, normalize
 
+from meshmark.arrays.sparse import Rows
 from meshmark.neural.link_prediction import LinkPrediction, Scored, hard_negatives
 from meshmark.neural.record import Record
-from meshmark.sparse import Rows
 
 _BATCHES = 8  # of training articles to look at
 _POINTS = 500  # of each kind in the picture
@@ -41,9 +41,9 @@ def of_validation(
 ) -> None:
     """Count every pair of a validation article and a heading, cut at 0.5."""
     counts: Counter[str] = Counter()
-    for rows, chances in parts:
-        truth, linked = labels.take(rows), chances >= 0.5
-        found = linked[truth.owners(), truth.columns]
+    for rows, probabilities in parts:
+        truth, linked = labels.take(rows), probabilities >= 0.5
+        found = linked[truth.row_indices(), truth.columns]
         counts.update(_confusion(found, int(linked.sum() - found.sum()), linked.size - len(found)))
     record.facts["valid_confusion"] = dict(counts)
 

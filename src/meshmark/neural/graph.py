@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from meshmark.arrays.sparse import Rows
 from meshmark.evidence.base import Evidence, TrainingSet
-from meshmark.evidence.pairs import proposals
-from meshmark.evidence.shortlist import Shortlist
+from meshmark.evidence.support.pairs import proposals
+from meshmark.evidence.support.shortlist import Shortlist
 from meshmark.neural import checkpoints, diagnostics
 from meshmark.neural.link_prediction import LinkPrediction
 from meshmark.neural.loop import Trainer
@@ -19,7 +20,6 @@ from meshmark.neural.record import Record
 from meshmark.neural.sage import NEIGHBOUR_HEADINGS, Articles, GraphNetwork
 from meshmark.neural.sentences import SentenceEncoder, article_texts, heading_texts
 from meshmark.neural.settings import GraphSettings
-from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
 
 _PART = 256  # articles scored against every heading at once
@@ -52,7 +52,7 @@ class Nodes:
     lists: Rows | None  # of the training articles
 
     @classmethod
-    def of(cls, data: TrainingSet, settings: GraphSettings) -> Self:
+    def from_training_set(cls, data: TrainingSet, settings: GraphSettings) -> Self:
         encoder = SentenceEncoder(settings.encoder, settings.max_tokens, settings.pooling)
         headings, articles = (
             encoder.encode_all(texts, f"Encoding {what}", settings.cache, data.progress)
@@ -64,7 +64,9 @@ class Nodes:
         if not settings.needs_shortlist:
             return cls(encoder, headings, articles, None, None)
         shortlist = Shortlist.fit(data, NEIGHBOUR_HEADINGS)
-        return cls(encoder, headings, articles, shortlist, shortlist.of(data.batch, training=True))
+        return cls(
+            encoder, headings, articles, shortlist, shortlist.candidates(data.batch, training=True)
+        )
 
 
 @dataclass
@@ -86,7 +88,7 @@ class Graph(Evidence):
     @classmethod
     def fit(cls, data: TrainingSet, settings: GraphSettings) -> Self:
         trainer = Trainer(data, settings)
-        return cls.fit_to(Nodes.of(data, settings), trainer, settings)
+        return cls.fit_to(Nodes.from_training_set(data, settings), trainer, settings)
 
     @classmethod
     def fit_to(cls, nodes: Nodes, trainer: Trainer, settings: GraphSettings) -> Self:
@@ -98,7 +100,7 @@ class Graph(Evidence):
             if shard:
                 texts = article_texts(shard.batch.articles)
                 vectors = nodes.encoder.encode_all(texts, "Encoding", settings.cache, data.progress)
-                lists = nodes.shortlist.of(shard.batch) if nodes.shortlist else None
+                lists = nodes.shortlist.candidates(shard.batch) if nodes.shortlist else None
             return Articles.link(scaling.apply(vectors), lists, settings)
 
         headings = Scaling.fit(nodes.headings).apply(nodes.headings)
@@ -115,7 +117,7 @@ class Graph(Evidence):
             step = "Encoding validation articles"
             texts = article_texts(batch.articles)
             vectors = nodes.encoder.encode_all(texts, step, settings.cache, data.progress)
-            diagnostics.of_validation(record, graph._chances(batch, vectors), labels)
+            diagnostics.of_validation(record, graph._probabilities(batch, vectors), labels)
         return graph
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
@@ -123,15 +125,17 @@ class Graph(Evidence):
         return self.score_encoded(batch, vectors, candidates)
 
     def score_encoded(self, batch: Batch, vectors: np.ndarray, candidates: Rows) -> Rows:
-        parts = self._chances(batch, vectors)
-        return Rows.stack([proposals(chances, candidates.take(rows)) for rows, chances in parts])
+        parts = self._probabilities(batch, vectors)
+        return Rows.stack(
+            [proposals(probabilities, candidates.take(rows)) for rows, probabilities in parts]
+        )
 
     @torch.inference_mode()
-    def _chances(
+    def _probabilities(
         self, batch: Batch, vectors: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Some of the articles at a time, with the probability of every heading."""
-        lists = self.shortlist.of(batch) if self.shortlist else None
+        lists = self.shortlist.candidates(batch) if self.shortlist else None
         everyone = Articles.link(self.scaling.apply(vectors), lists, self.settings)
         for rows in np.split(np.arange(len(batch)), range(_PART, len(batch), _PART)):
             articles = everyone.take(rows)

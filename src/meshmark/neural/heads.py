@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from meshmark.evidence.shortlist import HINTS
+from meshmark.evidence.support.shortlist import HINTS
 from meshmark.neural.settings import AttentionSettings
 
 _HEADINGS = 1024  # attended to at once, which bounds memory when there is no shortlist

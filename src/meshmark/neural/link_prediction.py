@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from meshmark.arrays.sparse import Rows
 from meshmark.evidence.base import TrainingSet
 from meshmark.neural import losses
 from meshmark.neural.loop import Objective
 from meshmark.neural.sage import Articles, GraphNetwork, averaging
 from meshmark.neural.settings import GraphSettings
 from meshmark.neural.tensors import full_precision
-from meshmark.sparse import Rows
 
 HARD = (0.6, 0.95)  # probabilities of the false links that count as hard negatives
 _ROUNDS = 8  # in an epoch
@@ -57,7 +57,7 @@ class LinkPrediction(Objective):
         self.network = GraphNetwork(headings.shape[1], settings)
         self.settings, self.first, self.link = settings, data, link
         self.vectors = torch.from_numpy(headings)
-        self.parents = Rows.of(data.vocabulary.parents)
+        self.parents = Rows.from_lists(data.vocabulary.parents)
         self.kinds = ("labels", "parents") if settings.parent_edges else ("labels",)
         # Buffers, so that a checkpoint holds them.
         for depth, size in enumerate(self.network.sizes[:-1]):
@@ -125,23 +125,23 @@ class LinkPrediction(Objective):
         ]
 
     def begin_round(self, article: int) -> None:
-        """Bring what the headings hear up to date, if this article opens another round."""
+        """Bring the headings' messages up to date, if this article opens another round."""
         turn = int(self.ranks[article] % _ROUNDS)
         if turn == self.round:
             return
         self.round.fill_(turn)
         if self.settings.own_edges:
-            self._listen(self.articles, self.articles.edges["labels"])
+            self._aggregate(self.articles, self.articles.edges["labels"])
         else:
-            others = (self.ranks % _ROUNDS != turn)[self.labels.owners()]
-            self._listen(self.articles, self.labels.where(others))
+            others = (self.ranks % _ROUNDS != turn)[self.labels.row_indices()]
+            self._aggregate(self.articles, self.labels.where(others))
 
     @torch.no_grad()
     def borrow(self) -> tuple[list[Tensor], Tensor]:
         """The headings' states and prior in the graph that unseen articles are added to."""
         chosen = np.flatnonzero(self.ranks < (self.settings.borrowed or len(self.ranks)))
         articles, labels = self.articles.take(chosen), self.labels.take(chosen)
-        self._listen(
+        self._aggregate(
             _with_labels(articles, labels) if self.settings.own_edges else articles, labels
         )
         self.round.fill_(-1)
@@ -166,7 +166,7 @@ class LinkPrediction(Objective):
         logits = self.network.decode(states, headings[-1], self.prior[needed], articles.shortlist)
         truth, linked = np.zeros((2, *logits.shape), bool)
         for marks, rows in ((truth, self.supervised.take(which)), (linked, labels)):
-            marks[rows.owners(), places[rows.columns]] = True
+            marks[rows.row_indices(), places[rows.columns]] = True
         arrays = (truth, ~linked, places[random], weights[needed])
         return Scored(
             states, headings[-1], logits, *(torch.from_numpy(a).to(device) for a in arrays)
@@ -188,12 +188,12 @@ class LinkPrediction(Objective):
         # The held mean comes in as a heading's only sender.
         count = len(which)
         each = averaging(Rows(np.arange(count + 1), np.arange(count), np.ones(count)), states)
-        heard = {kind: (self.get_buffer(f"{kind}{depth}")[which], each) for kind in self.kinds}
-        return self.network.layers[depth](states, heard)
+        messages = {kind: (self.get_buffer(f"{kind}{depth}")[which], each) for kind in self.kinds}
+        return self.network.layers[depth](states, messages)
 
     @torch.no_grad()
-    def _listen(self, articles: Articles, labels: Rows) -> None:
-        """Pass messages over the graph of these articles and links, and hold what headings hear."""
+    def _aggregate(self, articles: Articles, labels: Rows) -> None:
+        """Pass messages over these articles and links, and keep each heading's mean message."""
         total, device = len(self.vectors), self.prior.device
         senders = Rows.from_scipy(labels.to_scipy(total).T)
         degrees, present = np.diff(senders.indptr), np.count_nonzero(np.diff(labels.indptr))
@@ -219,9 +219,9 @@ class LinkPrediction(Objective):
 
 def hard_negatives(scored: Scored, count: int) -> tuple[Tensor, Tensor]:
     """The columns of up to `count` hard negatives an article, and which of them are real."""
-    chances = scored.logits.detach().sigmoid()
-    hard = scored.false & (chances >= HARD[0]) & (chances <= HARD[1])
-    columns = (hard + torch.rand_like(chances)).topk(min(count, hard.shape[1])).indices
+    probabilities = scored.logits.detach().sigmoid()
+    hard = scored.false & (probabilities >= HARD[0]) & (probabilities <= HARD[1])
+    columns = (hard + torch.rand_like(probabilities)).topk(min(count, hard.shape[1])).indices
     return columns, hard.gather(1, columns)
 
 

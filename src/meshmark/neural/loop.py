@@ -66,7 +66,7 @@ class Trainer:
         )
         rates = [group["lr"] for group in optimizer.param_groups]
         steps = len(objective.batches(self._random(0)))
-        total = math.ceil(settings.epochs * steps * (len(self.data.shards) or 1))
+        total = math.ceil(settings.epochs * steps * self.data.shard_count)
         path = self._checkpoint(name)
         losses = self.curves[name] = checkpoints.restore(path, objective, optimizer) if path else []
         model, stepper = accelerator.prepare(objective, optimizer)
@@ -93,7 +93,7 @@ class Trainer:
                 saved = time.monotonic()
             self.data.progress(f"Training the {name}", step + 1, total)
         accelerator.free_memory()
-        if self.data.shards:
+        if self.data.shard_count > 1:
             objective.turn_to(None)
         objective.eval()
 
@@ -112,13 +112,13 @@ class Trainer:
         self, objective: Objective, steps: int, remaining: range
     ) -> Iterator[tuple[int, tuple[int, np.ndarray]]]:
         """Each step with its epoch and batch. Every shard gets `steps`, as the first has."""
-        shards = self.data.shards
+        shards = self.data.shard_count
         for step in remaining:
             visit, place = divmod(step, steps)
-            epoch, shard = divmod(visit, len(shards) or 1)
+            epoch, shard = divmod(visit, shards)
             if place == 0 or step == remaining.start:
-                if shards:
-                    objective.turn_to(shards[shard]() if shard else None)
+                if shards > 1:
+                    objective.turn_to(self.data.loaders[shard]() if shard else None)
                 batches = objective.batches(self._random(visit))
             yield step, (epoch, batches[place % len(batches)])
 

@@ -18,5 +18,5 @@ def focal(logits: Tensor, truth: Tensor, alpha: float, gamma: float) -> Tensor:
 
 def soft_dice(logits: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     """Of all pairs together: one minus micro-F1, with probabilities in place of decisions."""
-    chances = logits.float().sigmoid() * weights
-    return 1 - (2 * (chances * truth).sum() + 1) / (chances.sum() + truth.sum() + 1)
+    probabilities = logits.float().sigmoid() * weights
+    return 1 - (2 * (probabilities * truth).sum() + 1) / (probabilities.sum() + truth.sum() + 1)

@@ -11,7 +11,7 @@ from meshmark.errors import MeshmarkError
 from meshmark.evidence.base import TrainingSet
 from meshmark.metrics.bands import band_masks
 from meshmark.neural import checkpoints
-from meshmark.neural.attention import Attention, Classification, Lessons, Network, Tokenizer
+from meshmark.neural.attention import Attention, Classification, Network, PreparedShard, Tokenizer
 from meshmark.neural.heads import make_head
 from meshmark.neural.loop import Trainer
 from meshmark.neural.record import Record
@@ -71,17 +71,17 @@ class LstmAttention(Attention):
             queries = words.means(data.vocabulary.names, vectors)
         else:
             queries = torch.randn(len(data.vocabulary), vectors.shape[1]) * vectors.std()
-        lessons = Lessons.of(data, words, settings, tokens)
+        shard = PreparedShard.from_training_set(data, words, settings, tokens)
         groups = {"whole": np.ones(len(queries), bool)}
         if settings.bands:
-            groups = band_masks(lessons.counts / len(data.batch))
+            groups = band_masks(shard.counts / len(data.batch))
         networks: list[Network] = []
         for name, members in groups.items():
-            if not lessons.counts[members].any():  # a small corpus has no super rare heading
+            if not shard.counts[members].any():  # a small corpus has no super rare heading
                 continue
             headings = np.flatnonzero(members)
             reader = BiLstm(vectors, settings)
-            prior = lessons.prior()[headings]
+            prior = shard.prior()[headings]
             head = make_head(queries[headings], prior, reader.width, settings)
             head.vectors.requires_grad_(not settings.freeze_embeddings)
             if settings.warm_start and networks:
@@ -92,9 +92,9 @@ class LstmAttention(Attention):
                 head.load_state_dict(shared, strict=False)
             networks.append(Network(reader, head, headings))
             label = f"{name.replace('_', ' ')} network" if settings.bands else "network"
-            trainer.train(label, Classification(networks[-1], lessons, settings))
+            trainer.train(label, Classification(networks[-1], shard, settings))
         trainer.finish()
-        return cls.of(lessons, networks, settings, Record(trainer.curves))
+        return cls.from_networks(shard, networks, settings, Record(trainer.curves))
 
     @classmethod
     def _load_readers(

@@ -46,7 +46,7 @@ class Quantised(nn.Module):
         self.width: int = self._session.get_outputs()[0].shape[-1]
 
     @classmethod
-    def of(cls, transformer: Transformer) -> Self:
+    def from_transformer(cls, transformer: Transformer) -> Self:
         import onnx
         from onnxruntime.quantization import quantize_dynamic
 

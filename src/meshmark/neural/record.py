@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import orjson
+
+from meshmark.files import fastjson
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,4 +37,4 @@ class Record:
         axes.legend()
         for name, figure in self.plots.items():
             figure.savefig(folder / f"{name}.png")
-        (folder / "training.json").write_bytes(orjson.dumps(self.facts | {"losses": self.losses}))
+        (folder / "training.json").write_bytes(fastjson.dumps(self.facts | {"losses": self.losses}))

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import SAGEConv
 
-from meshmark.evidence.shortlist import HINTS, MENTIONS, VOTE, hints
-from meshmark.kernels import strongest
+from meshmark.arrays.kernels import strongest
+from meshmark.arrays.sparse import Rows
+from meshmark.evidence.support.shortlist import HINTS, MENTIONS, VOTE, hints
 from meshmark.neural.settings import GraphSettings
 from meshmark.neural.tensors import full_precision
-from meshmark.sparse import Rows
 
 # For each kind of edge, the states of its senders and a matrix of receivers by senders.
 Messages = dict[str, tuple[Tensor, Tensor]]
@@ -59,8 +59,8 @@ class Articles(NamedTuple):
 
 def averaging(edges: Rows, senders: Tensor) -> Tensor:
     """The sparse matrix that gives each row the mean of its senders, weighted by edge values."""
-    owners = edges.owners()
-    shares = (edges.values / np.bincount(owners, edges.values)[owners]).astype(np.float32)
+    row_of = edges.row_indices()
+    shares = (edges.values / np.bincount(row_of, edges.values)[row_of]).astype(np.float32)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
         return torch.sparse_csr_tensor(
@@ -128,7 +128,11 @@ class GraphNetwork(nn.Module):
         if lists is not None:
             rows, columns, known = (
                 torch.from_numpy(part).to(logits.device)
-                for part in (lists.owners(), lists.columns.astype(np.int64), hints(lists.values))
+                for part in (
+                    lists.row_indices(),
+                    lists.columns.astype(np.int64),
+                    hints(lists.values),
+                )
             )
             so_far = torch.stack([logits[rows, columns], prior[columns]], dim=1) / 4
             change = self.of_edge(torch.cat([known, so_far], dim=1))[:, 0].float()

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from meshmark.article import Article
+from meshmark.jobs.progress import Progress, silent
 from meshmark.mesh import Vocabulary
 from meshmark.neural.cache import cache_file
 from meshmark.neural.tensors import best_device, padded
 from meshmark.neural.transformer import Transformer
-from meshmark.progress import Progress, silent
 
 Pooling = Literal["mean", "first"]
 

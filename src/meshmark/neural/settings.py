@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from meshmark.errors import MeshmarkError
-from meshmark.settings import Count, Positive, Share
+from meshmark.jobs.settings import Count, Positive, Share
 
 
 def _require(holds: bool, message: str) -> None:
@@ -30,7 +30,7 @@ class AttentionSettings(LoopSettings):
     max_tokens: Count = 330
     shortlist: Count | None = 100  # neighbours' headings to score, besides mentions; None for all
     negatives: Count | None = None  # without a shortlist: headings drawn for a batch; None for all
-    # Whether to offer headings of its own, or only to judge those of an earlier stage.
+    # Whether to offer headings of its own, or only to rerank those of an earlier stage.
     propose: bool = field(default=True, repr=False)
     head: Literal["shared", "own", "probes"] = "shared"
     probes: Count = 25

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from meshmark.sparse import Rows
+from meshmark.arrays.sparse import Rows
 
 
 def padded(rows: Rows, device: torch.device) -> tuple[Tensor, Tensor]:

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
+from meshmark.arrays.sparse import Rows
 from meshmark.errors import MeshmarkError
-from meshmark.sparse import Rows
 
 
 @contextmanager
@@ -38,12 +38,12 @@ class Tokens:
         return " ".join(text.split(maxsplit=self.max_tokens)[: self.max_tokens])
 
     def tokenize(self, texts: Sequence[str]) -> Rows:
-        parts = [Rows.of([])]
+        parts = [Rows.from_lists([])]
         for start in range(0, len(texts), 1024):
             short = [self.shorten(text) for text in texts[start : start + 1024]]
             with self._tokenizing:
                 encoded = self.tokenizer(short, truncation=True, max_length=self.max_tokens)
-            parts.append(Rows.of(encoded["input_ids"]))
+            parts.append(Rows.from_lists(encoded["input_ids"]))
         return Rows.stack(parts)
 
     def save(self, folder: Path) -> None:

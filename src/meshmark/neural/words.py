@@ -7,21 +7,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import orjson
 import torch
-from gensim.models import KeyedVectors, Word2Vec
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Article
-from meshmark.errors import InputError
+from meshmark.errors import InputError, MeshmarkError
 from meshmark.evidence.base import TrainingSet
+from meshmark.files import fastjson
 from meshmark.neural import checkpoints
 from meshmark.neural.cache import cache_file
 from meshmark.neural.settings import LstmSettings
-from meshmark.sparse import Rows
 
 _WORD = re.compile(r"[^\W_]+")
 _UNKNOWN = 0
@@ -68,22 +68,22 @@ class Words:
     def tokenize(self, articles: Sequence[Article]) -> Rows:
         number = self.numbers.get
         texts = (_words_of(article)[: self.max_tokens] or [""] for article in articles)
-        return Rows.of([[number(word, _UNKNOWN) for word in text] for text in texts])
+        return Rows.from_lists([[number(word, _UNKNOWN) for word in text] for text in texts])
 
     def means(self, names: Sequence[str], vectors: Tensor) -> Tensor:
         """The mean vector of each name's words."""
-        rows = Rows.of([[self.numbers[word] for word in _split(name)] for name in names])
+        rows = Rows.from_lists([[self.numbers[word] for word in _split(name)] for name in names])
         columns, starts = torch.from_numpy(rows.columns).long(), torch.from_numpy(rows.indptr[:-1])
         return torch.nn.functional.embedding_bag(columns, vectors, starts, mode="mean")
 
     def save(self, folder: Path) -> None:
-        (folder / "words.json").write_bytes(orjson.dumps(self.words))
+        (folder / "words.json").write_bytes(fastjson.dumps(self.words))
 
     @classmethod
     def load(cls, folder: Path, max_tokens: int) -> "Words":
-        return cls(orjson.loads((folder / "words.json").read_bytes()), max_tokens)
+        return cls(fastjson.loads((folder / "words.json").read_bytes()), max_tokens)
 
-    def _vectors(self, source: KeyedVectors) -> Tensor:
+    def _vectors(self, source: Any) -> Tensor:
         """Zero for a word that the source lacks."""
         absent = np.zeros(source.vector_size, np.float32)
         rows = [source[word] if word in source.key_to_index else absent for word in self.words]
@@ -92,7 +92,7 @@ class Words:
     def _trained(self, tokens: Rows, data: TrainingSet, settings: LstmSettings) -> Tensor:
         def train() -> Tensor:
             data.progress("Training word vectors", 0, 1)
-            model = Word2Vec(
+            model = _gensim().Word2Vec(
                 _Sentences(tokens, np.array(self.words, object)),
                 vector_size=settings.dimensions,
                 min_count=1,
@@ -104,7 +104,7 @@ class Words:
 
         if not settings.cache:
             return train()
-        digest = hashlib.sha256(orjson.dumps([self.words, settings.dimensions, data.seed]))
+        digest = hashlib.sha256(fastjson.dumps([self.words, settings.dimensions, data.seed]))
         digest.update(tokens.columns.tobytes())
         with cache_file(f"words-{digest.hexdigest()[:24]}.safetensors") as path:
             if not path.exists():
@@ -124,9 +124,22 @@ class _Sentences:
             yield self.words[self.tokens.columns[self.tokens.row(row)]].tolist()
 
 
-def _read(path: Path) -> KeyedVectors:
+def _gensim() -> Any:
+    """Only training word vectors, and reading a file of them, need it."""
     try:
-        return KeyedVectors.load_word2vec_format(path.resolve(), binary=".bin" in path.suffixes)
+        from gensim import models
+    except ModuleNotFoundError:
+        raise MeshmarkError(
+            "training an lstm needs gensim, which the neural extra has only up to Python 3.13"
+        ) from None
+    return models
+
+
+def _read(path: Path) -> Any:
+    try:
+        return _gensim().KeyedVectors.load_word2vec_format(
+            path.resolve(), binary=".bin" in path.suffixes
+        )
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from None
     except (ValueError, EOFError) as error:

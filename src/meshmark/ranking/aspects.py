@@ -11,10 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.evidence.vectors import Table, Vectors
-from meshmark.kernels import U, kernel, sigmoid
-from meshmark.sparse import Rows
-from meshmark.store import Stored
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U, sigmoid
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
+from meshmark.evidence.support.vectors import Table, Vectors
 from meshmark.text.analyzer import Batch
 from meshmark.text.terms import IN_TITLE, NEIGHBOURS, NESTED
 
@@ -46,7 +47,7 @@ class Aspects(Stored):
     ) -> Self:
         """The usual log odds, targets and weights have a row for each entry of `labels`."""
         rng = np.random.default_rng(seed)
-        place_rows = Rows.of(places)
+        place_rows = Rows.from_lists(places)
         features = batch.features.where(batch.features.columns < _FEATURES)
         around = _surroundings(batch.mentions, labels, place_rows)
         count = place_rows.columns.max() + 1
@@ -64,24 +65,46 @@ class Aspects(Stored):
                 entries = numbered.take(chosen)
                 texts = features.take(chosen).dropout(_DROPOUT, rng)
                 near = around.take(entries.values)
-                hidden = np.maximum(text.combine(texts)[entries.owners()] + local.combine(near), 0)
+                inputs = text.combine(texts)[entries.row_indices()] + local.combine(near)
                 rows = entries.values
-                errors = sigmoid(usual[rows] + hidden @ outputs) - targets[rows]
-                errors *= weights[rows, None]
-                back = (errors @ outputs.T) * (hidden > 0)
+                delta, gradient = backpropagate(
+                    inputs, outputs, usual[rows], targets[rows], weights[rows]
+                )
                 rate = _RATE * (1 - epoch / (_EPOCHS + 1))
-                gradient = hidden.T @ errors
                 squares += gradient**2
                 outputs -= rate * gradient / np.sqrt(squares)
-                text.update(texts, np.add.reduceat(back, entries.indptr[:-1]), rate)
-                local.update(near, back, rate)
-        return cls(Vectors.of(text.vectors), Vectors.of(local.vectors), place_rows, outputs)
+                text.update(texts, np.add.reduceat(delta, entries.indptr[:-1]), rate)
+                local.update(near, delta, rate)
+        return cls(
+            Vectors.from_matrix(text.vectors),
+            Vectors.from_matrix(local.vectors),
+            place_rows,
+            outputs,
+        )
 
-    def shifts(self, batch: Batch, headings: Rows) -> np.ndarray:
+    @property
+    def subheadings(self) -> int:
+        return self.outputs.shape[1] - 1
+
+    def log_odds_changes(self, batch: Batch, headings: Rows) -> np.ndarray:
         """For each entry of `headings`, what the text adds to each output's log odds."""
         hidden = self.local.combine(_surroundings(batch.mentions, headings, self.places))
-        hidden += self.text.combine(batch.features)[headings.owners()]
+        hidden += self.text.combine(batch.features)[headings.row_indices()]
         return np.maximum(hidden, 0, out=hidden) @ self.outputs
+
+
+def backpropagate(
+    inputs: np.ndarray,
+    outputs: np.ndarray,
+    usual: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the gradients of the weighted cross-entropy, by the hidden inputs and by `outputs`."""
+    hidden = np.maximum(inputs, 0)
+    errors = sigmoid(usual + hidden @ outputs) - targets
+    errors *= weights[:, None]
+    return (errors @ outputs.T) * (hidden > 0), hidden.T @ errors
 
 
 def _surroundings(mentions: Rows, headings: Rows, places: Rows) -> Rows:

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.kernels import logit
+from meshmark.arrays.kernels import logit
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.calibration import logistic
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 
 
 @dataclass
@@ -28,22 +28,22 @@ class Blend(Stored):
     weights: np.ndarray  # and an offset
 
     @classmethod
-    def fit(cls, table: Rows, labels: Rows, widths: Sequence[int], examples: np.ndarray) -> Self:
-        """`widths` gives the columns of each source in the stage, `examples` each heading's."""
-        columns = table.values.shape[1] - np.cumsum([*widths[::-1], 1])[::-1]
+    def fit(cls, table: Rows, labels: Rows, columns: Sequence[int], examples: np.ndarray) -> Self:
+        """Fit weights to these columns of a table. `examples` counts each heading's articles."""
         commonness = ((np.log1p(examples) - 5) / 3).astype(np.float32)
-        inputs = _inputs(table.values, columns, commonness[table.columns])
-        return cls(columns, commonness, logistic(inputs, table.within(labels)))
+        inputs = _inputs(table.values, np.array(columns), commonness[table.columns])
+        return cls(np.array(columns), commonness, logistic(inputs, table.within(labels)))
 
     def logits(self, features: np.ndarray, keys: np.ndarray) -> np.ndarray:
         inputs = _inputs(features, self.columns, self.commonness[keys])
-        return (inputs @ self.weights[:-1] + self.weights[-1]).astype(np.float32)
+        weights, [offset] = np.split(self.weights, [inputs.shape[1]])
+        return (inputs @ weights + offset).astype(np.float32)
 
-    def moved(self, numbers: Renumbering) -> Self:
+    def remap(self, numbers: Renumbering) -> Self:
         return replace(self, commonness=numbers.values(self.commonness))
 
 
 def _inputs(features: np.ndarray, columns: np.ndarray, commonness: np.ndarray) -> np.ndarray:
-    chances = features[:, columns[1:]].clip(0.005, 0.995)
-    odds = np.column_stack([features[:, columns[0]], logit(chances)])
+    probabilities = features[:, columns[1:]].clip(0.005, 0.995)
+    odds = np.column_stack([features[:, columns[0]], logit(probabilities)])
     return np.column_stack([odds, odds * commonness[:, None], commonness])

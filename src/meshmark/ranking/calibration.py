@@ -1,14 +1,14 @@
 """Platt scaling on the validation articles, which may come from other fields than training's."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from meshmark.kernels import sigmoid
+from meshmark.arrays.kernels import sigmoid
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.mesh.renumbering import Renumbering
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 
 _MIN_SUPPORT = 5.0  # the variance of a heading's expected uses
 _RIDGE = 20.0  # a few validation articles should barely move the ranker's own probabilities
@@ -18,40 +18,42 @@ _RIDGE = 20.0  # a few validation articles should barely move the ranker's own p
 class Calibration(Stored):
     slopes: np.ndarray  # for articles with an abstract, and for titles alone
     offsets: np.ndarray
-    # For each heading, since habits differ too: one corpus gives Middle Aged more readily than
-    # another. Models of format 1 have none.
-    shifts: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+    # For each heading, since practices differ too: one corpus gives Middle Aged more readily than
+    # another.
+    heading_offsets: np.ndarray
 
     @classmethod
     def fit(cls, logits: Rows, title_only: np.ndarray, labels: Rows, headings: int) -> Self:
-        right, kinds = logits.within(labels), title_only[logits.owners()]
+        is_true, kinds = logits.within(labels), title_only[logits.row_indices()]
 
-        def platt(shifts: np.ndarray) -> Any:
-            scores = logits.values + shifts[logits.columns]
-            fitted = [logistic(scores[kinds == k, None], right[kinds == k]) for k in (0, 1)]
+        def platt(heading_offsets: np.ndarray) -> Any:
+            scores = logits.values + heading_offsets[logits.columns]
+            fitted = [logistic(scores[kinds == k, None], is_true[kinds == k]) for k in (0, 1)]
             slopes, offsets = np.array(fitted, np.float32).T.copy()
-            return cls(slopes, offsets, shifts)
+            return cls(slopes, offsets, heading_offsets)
 
-        chances = platt(np.zeros(headings, np.float32)).apply(logits, title_only).values
+        probabilities = platt(np.zeros(headings, np.float32)).apply(logits, title_only).values
         counted = kinds == kinds.min(initial=1)  # titles alone repeat the same articles
         excess, support = (
             np.bincount(logits.columns, amounts * counted, headings)
-            for amounts in (right - chances, chances * (1 - chances))
+            for amounts in (is_true - probabilities, probabilities * (1 - probabilities))
         )
         # One step of Newton's method, for the few headings that validation says enough about.
-        shifts = np.where(support > _MIN_SUPPORT, excess / (support + _RIDGE / 2), 0)
-        return platt(shifts.astype(np.float32))
+        heading_offsets = np.where(support > _MIN_SUPPORT, excess / (support + _RIDGE / 2), 0)
+        return platt(heading_offsets.astype(np.float32))
 
     def apply(self, logits: Rows, title_only: np.ndarray) -> Rows:
-        kinds = title_only[logits.owners()]
-        scores = logits.values + (self.shifts[logits.columns] if len(self.shifts) else 0)
+        kinds = title_only[logits.row_indices()]
+        scores = logits.values + self.heading_offsets[logits.columns]
         return logits._replace(values=sigmoid(scores * self.slopes[kinds] + self.offsets[kinds]))
 
-    def moved(self, numbers: Renumbering) -> Self:
-        return replace(self, shifts=numbers.values(self.shifts, 0)) if len(self.shifts) else self
+    def remap(self, numbers: Renumbering) -> Self:
+        return replace(self, heading_offsets=numbers.values(self.heading_offsets, 0))
 
 
-def logistic(inputs: np.ndarray, right: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:
+def logistic(
+    inputs: np.ndarray, is_true: np.ndarray, weights: np.ndarray | float = 1
+) -> np.ndarray:
     """A weight for each column and then an offset, drawn towards the first column as it is."""
     from scipy.optimize import minimize
 
@@ -60,9 +62,9 @@ def logistic(inputs: np.ndarray, right: np.ndarray, weights: np.ndarray | float 
 
     def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
         scores, change = inputs @ guess, guess - unchanged
-        value = (weights * (np.logaddexp(0, scores) - right * scores)).sum()
-        slope = weights * (sigmoid(scores) - right) @ inputs
-        return value + _RIDGE * change @ change / 2, slope + _RIDGE * change
+        value = (weights * (np.logaddexp(0, scores) - is_true * scores)).sum()
+        gradient = weights * (sigmoid(scores) - is_true) @ inputs
+        return value + _RIDGE * change @ change / 2, gradient + _RIDGE * change
 
     bounds = [(0.1, None)] + [(None, None)] * (len(unchanged) - 1)
     return minimize(loss, unchanged, jac=True, bounds=bounds).x

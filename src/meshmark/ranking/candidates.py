@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import Signed, U, bracket
+from meshmark.arrays.sparse import Rows
 from meshmark.evidence.base import Evidence
-from meshmark.kernels import Signed, U, bracket, kernel
-from meshmark.sparse import Rows
 from meshmark.text.analyzer import Batch
 
 
@@ -20,7 +21,7 @@ class Candidates(NamedTuple):
 
     @classmethod
     def none(cls, articles: int) -> "Candidates":
-        scored = Rows.of([()] * articles)
+        scored = Rows.from_lists([()] * articles)
         return cls(scored, scored.values, np.empty((0, 0), np.float32))
 
 

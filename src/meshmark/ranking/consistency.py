@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.kernels import U, kernel
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.mesh import CHECK_TAGS, Vocabulary
 from meshmark.ranking.candidates import best
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 
 _MICE, _RATS = "D051379", "D051381"
 _SEXES = {CHECK_TAGS["Male"], CHECK_TAGS["Female"]}
@@ -34,7 +35,7 @@ class Consistency(Stored):
         for heading, tag in rules:
             if heading in numbers and tag in numbers:
                 brings[numbers[heading]].append(numbers[tag])
-        rows = Rows.of(brings)
+        rows = Rows.from_lists(brings)
         # A tag that brings none itself (Animals) must come before one that does (Mice).
         return cls(
             rows._replace(

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.errors import MeshmarkError
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 
 _MIN_EXAMPLES = 10  # true ones that a heading needs in validation for a threshold of its own
 _MIN_SUPPORT = 50  # assignments behind a measured precision
@@ -23,7 +23,7 @@ class CutSettings:
 @dataclass
 class Cut(Stored):
     thresholds: np.ndarray  # for articles with an abstract, and for titles alone
-    shifts: np.ndarray  # what each heading adds to those
+    heading_offsets: np.ndarray  # what each heading adds to those
     for_precision: np.ndarray  # the lowest thresholds that reached each of _PRECISIONS, or inf
 
     @classmethod
@@ -35,14 +35,14 @@ class Cut(Stored):
         headings: int,
         settings: CutSettings,
     ) -> Self:
-        right, kinds = scored.within(labels), title_only[scored.owners()]
+        is_true, kinds = scored.within(labels), title_only[scored.row_indices()]
         sizes = np.bincount(title_only, np.diff(labels.indptr), 2)
         # Without examples of one kind, it takes after the other.
         kinds_used = [kind if sizes[kind] else 1 - kind for kind in (0, 1)]
-        samples = [(scored.values[kinds == k], right[kinds == k], sizes[k]) for k in kinds_used]
+        samples = [(scored.values[kinds == k], is_true[kinds == k], sizes[k]) for k in kinds_used]
         fixed = settings.threshold
         thresholds = np.array([best_threshold(*s) if fixed is None else fixed for s in samples])
-        shifts = np.zeros(headings, np.float32)
+        heading_offsets = np.zeros(headings, np.float32)
         if settings.per_heading:
             scores, hits, size = samples[0]
             columns = scored.columns[kinds == kinds_used[0]]
@@ -50,17 +50,18 @@ class Cut(Stored):
             for heading in np.flatnonzero(np.bincount(columns, hits) >= _MIN_EXAMPLES):
                 own = columns == heading
                 rest = hits[chosen & ~own].sum(), size + (chosen & ~own).sum()
-                shifts[heading] = (
+                heading_offsets[heading] = (
                     best_threshold(scores[own], hits[own], rest[1], rest[0]) - thresholds[0]
                 )
         curves = np.array([_precision_curve(scores, hits) for scores, hits, _ in samples])
-        return cls(thresholds.astype(np.float32), shifts, curves)
+        return cls(thresholds.astype(np.float32), heading_offsets, curves)
 
     def assigns(self, scored: Rows, title_only: np.ndarray) -> np.ndarray:
         """Whether each candidate makes the cut."""
         return (
             scored.values
-            >= self.thresholds[title_only][scored.owners()] + self.shifts[scored.columns]
+            >= self.thresholds[title_only][scored.row_indices()]
+            + self.heading_offsets[scored.columns]
         )
 
     def reaching(self, precision: float) -> np.ndarray:
@@ -74,18 +75,18 @@ class Cut(Stored):
         return thresholds
 
 
-def _ranked(scores: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _ranked(scores: np.ndarray, is_true: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each distinct score as a threshold, falling, with the hits and the assignments it gives."""
     order = np.argsort(-scores, kind="stable")
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    return scores[order][ends], np.cumsum(right[order])[ends], ends + 1
+    return scores[order][ends], np.cumsum(is_true[order])[ends], ends + 1
 
 
-def best_threshold(scores: np.ndarray, right: np.ndarray, size: float, hits: float = 0) -> float:
+def best_threshold(scores: np.ndarray, is_true: np.ndarray, size: float, hits: float = 0) -> float:
     """The threshold with the best F1, given `size` true items and `hits` found by other means."""
-    if not right.any():
+    if not is_true.any():
         return 0.5
-    levels, found, assigned = _ranked(scores, right)
+    levels, found, assigned = _ranked(scores, is_true)
     f1 = (found + hits) / (assigned + size)
     # The curve's top is flat and noisy; its middle carries over better than its peak.
     top = np.flatnonzero(f1 >= f1.max() * 0.997)
@@ -93,8 +94,8 @@ def best_threshold(scores: np.ndarray, right: np.ndarray, size: float, hits: flo
     return float(levels[middle : middle + 2].mean())
 
 
-def _precision_curve(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
-    levels, found, assigned = _ranked(scores, right)
+def _precision_curve(scores: np.ndarray, is_true: np.ndarray) -> np.ndarray:
+    levels, found, assigned = _ranked(scores, is_true)
     precisions = np.where(assigned >= _MIN_SUPPORT, found / assigned, -1)
     best_from_here = np.maximum.accumulate(precisions[::-1])
     return np.append(levels[::-1], np.inf)[np.searchsorted(best_from_here, _PRECISIONS)]

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
 from meshmark.article import Article
 from meshmark.mesh import Vocabulary
-from meshmark.sparse import Rows
 
 _MAX_QUALIFIERS = 120  # MeSH has 76
 
@@ -24,7 +24,7 @@ class DetailLabels:
     names: list[str]
 
     @classmethod
-    def of(
+    def from_articles(
         cls, articles: Sequence[Article], vocabulary: Vocabulary, names: list[str] | None = None
     ) -> Self:
         if names is None:
@@ -42,12 +42,12 @@ class DetailLabels:
             own = ((n, numbers.get(q.lower())) for n, h in found for q in h.qualifiers)
             pairs.append(sorted({n * len(names) + q for n, q in own if q is not None}))
         known = [any(h.major is not None for h in article.headings) for article in articles]
-        return cls(np.array(known, np.bool_), Rows.of(major), Rows.of(pairs), names)
+        return cls(np.array(known, np.bool_), Rows.from_lists(major), Rows.from_lists(pairs), names)
 
     def targets(self, labels: Rows) -> np.ndarray:
         """For each entry of `labels`: whether it has each subheading, then if it is major."""
         targets = np.zeros((len(labels.columns), len(self.names) + 1), np.bool_)
-        targets[:, -1] = labels.within(self.major)
+        targets[:, len(self.names)] = labels.within(self.major)
         headings, qualifiers = np.divmod(self.pairs.columns, max(len(self.names), 1))
         entries = self.pairs._replace(columns=headings).positions(labels)
         targets[entries[entries >= 0], qualifiers[entries >= 0]] = True

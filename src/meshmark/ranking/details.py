@@ -6,26 +6,26 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from meshmark.kernels import sigmoid
+from meshmark.arrays.kernels import sigmoid
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.network import Network
-from meshmark.ranking.qualifiers import BARE, QualifierEvidence
-from meshmark.sparse import Rows
-from meshmark.store import Stored
+from meshmark.ranking.qualifiers import BARE, MAJOR_FEATURES, QualifierEvidence
 from meshmark.text.analyzer import Batch
 
 CONSIDERED = 0.18  # headings less likely than this get neither, whatever cut the user asks for
 
 
 class DetailScores(NamedTuple):
-    """Chances that a heading is right and major, and right with each of its likely subheadings."""
+    """The probability that a heading is right and major, and right with each likely subheading."""
 
     major: np.ndarray
     qualifiers: Rows  # one row a heading
 
 
 @dataclass
-class Details(Stored):
+class DetailModel(Stored):
     evidence: QualifierEvidence
     major: Network  # both give the odds on the assumption that the heading is right
     qualifiers: Network
@@ -34,42 +34,43 @@ class Details(Stored):
     thresholds: np.ndarray  # for major topics and for subheadings, by with and without an abstract
 
     def __post_init__(self) -> None:
+        self._ranker_columns = len(self.major.first) - MAJOR_FEATURES
         names = self.names.tolist()
         self._spell = lru_cache(maxsize=1 << 14)(
             lambda code: tuple(names[n - 1] for n in sorted(code.to_bytes(8)) if n)
         )
 
-    def moved(self, numbers: Renumbering) -> Self:
+    def remap(self, numbers: Renumbering) -> Self:
         return replace(
             self,
-            evidence=self.evidence.moved(numbers, self.names.tolist()),
-            major=self.major.moved(numbers),
+            evidence=self.evidence.remap(numbers, self.names.tolist()),
+            major=self.major.remap(numbers),
             bare=np.isin(numbers.new.ids, BARE),
         )
 
     def score(self, batch: Batch, likely: Rows, features: np.ndarray) -> DetailScores:
         """`features` are those that the ranker had for each entry of `likely`."""
-        facts, shifts = self.evidence.read(batch, likely)
-        # A stage that was added after training has its features last.
-        features = features[:, : len(self.major.first) - facts.shape[1]]
+        facts, changes = self.evidence.read(batch, likely)
+        # The table of a later stage, which is not cross-fitted, starts with the same columns.
+        features = features[:, : self._ranker_columns]
         major = sigmoid(self.major.logits(np.hstack([features, facts]), likely.columns))
         major[self.bare[likely.columns]] = 0
-        proposed = self.evidence.propose(likely, facts, shifts, major)
-        chances = sigmoid(self.qualifiers.logits(proposed.values, proposed.columns))
-        chances *= likely.values[proposed.owners()]
-        return DetailScores(major * likely.values, proposed._replace(values=chances))
+        proposed = self.evidence.propose(likely, facts, changes, major)
+        probabilities = sigmoid(self.qualifiers.logits(proposed.values, proposed.columns))
+        probabilities *= likely.values[proposed.row_indices()]
+        return DetailScores(major * likely.values, proposed._replace(values=probabilities))
 
     def choose(self, scores: DetailScores, title_only: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each heading, whether it is major, and a tuple of its subheadings."""
         major_level, qualifier_level = self.thresholds[:, title_only]
         proposed = scores.qualifiers
-        owners = proposed.owners()
-        chosen = proposed.values >= qualifier_level[owners]
+        row_of = proposed.row_indices()
+        chosen = proposed.values >= qualifier_level[row_of]
         # Few sets of subheadings occur, so each is coded as a number and spelled out once.
         codes = np.zeros(proposed.height, np.int64)
-        places = np.arange(len(owners)) - proposed.indptr[owners]
+        places = np.arange(len(row_of)) - proposed.indptr[row_of]
         np.add.at(
-            codes, owners[chosen], (proposed.columns[chosen] + np.int64(1)) << 8 * places[chosen]
+            codes, row_of[chosen], (proposed.columns[chosen] + np.int64(1)) << 8 * places[chosen]
         )
         distinct, which = np.unique(codes, return_inverse=True)
         spelled = map(self._spell, distinct.tolist())

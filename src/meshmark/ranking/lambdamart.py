@@ -6,13 +6,13 @@ from typing import Self
 import lightgbm
 import numpy as np
 
+from meshmark.arrays.store import Stored
 from meshmark.jobs.local import cores
+from meshmark.jobs.progress import Progress
+from meshmark.jobs.settings import Count, Positive
 from meshmark.mesh.renumbering import Renumbering
-from meshmark.progress import Progress
 from meshmark.ranking.calibration import logistic
 from meshmark.ranking.network import Examples, compact
-from meshmark.settings import Count, Positive
-from meshmark.store import Stored
 
 
 @dataclass
@@ -25,6 +25,7 @@ class LambdaMart(Stored):
 
     trees: np.ndarray  # the bytes of LightGBM's text format
     scale: np.ndarray  # slope and offset, from the trees' scores to log odds
+    columns: np.ndarray  # of the table, that the trees were grown on
 
     def __post_init__(self) -> None:
         self._booster = lightgbm.Booster(model_str=self.trees.tobytes().decode())
@@ -62,13 +63,15 @@ class LambdaMart(Stored):
         sample = slice(None, None, max(1, len(features) // 100_000))
         scores = np.asarray(booster.predict(features[sample]))
         scale = logistic(scores[:, None], examples.targets[sample], examples.weights[sample])
-        return cls(np.frombuffer(booster.model_to_string().encode(), np.uint8), scale)
+        trees = np.frombuffer(booster.model_to_string().encode(), np.uint8)
+        return cls(trees, scale, np.arange(features.shape[1]))
 
     def logits(self, features: np.ndarray, keys: np.ndarray) -> np.ndarray:
         if not len(features):
             return np.empty(0, np.float32)
-        scores = self._booster.predict(compact(features).astype(np.float32), num_threads=1)
+        inputs = compact(features[:, self.columns]).astype(np.float32)
+        scores = self._booster.predict(inputs, num_threads=1)
         return (scores * self.scale[0] + self.scale[1]).astype(np.float32)
 
-    def moved(self, numbers: Renumbering) -> Self:
+    def remap(self, numbers: Renumbering) -> Self:
         return self

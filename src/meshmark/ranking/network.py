@@ -9,11 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from meshmark.kernels import U, kernel, sigmoid
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U, sigmoid
+from meshmark.arrays.store import Stored
+from meshmark.jobs.progress import Progress, silent
+from meshmark.jobs.settings import Count
 from meshmark.mesh.renumbering import Renumbering
-from meshmark.progress import Progress, silent
-from meshmark.settings import Count
-from meshmark.store import Stored
 
 _SCALE = 256  # examples are held as 16-bit integers, in 256ths
 _MIN_STEPS = 400
@@ -77,7 +78,7 @@ class Network(Stored):
     def logits(self, features: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return self._forward(features, self.slots[keys])[2]
 
-    def moved(self, numbers: Renumbering) -> Self:
+    def remap(self, numbers: Renumbering) -> Self:
         return replace(self, slots=numbers.values(self.slots, 0))
 
     def _forward(
@@ -113,7 +114,7 @@ class Network(Stored):
         a, b = settings.first, settings.second
         shapes = [(width, a), (a,), (len(common) + 1, a), (a, b), (b,), (b,), (1,)]
         flat, gradient, momentum, variance = np.zeros((4, sum(map(np.prod, shapes))), np.float32)
-        net, slope = (cls(*[*_views(array, shapes), slots]) for array in (flat, gradient))
+        net, gradients = (cls(*[*_views(array, shapes), slots]) for array in (flat, gradient))
         for layer in (net.first, net.second, net.last):
             layer[:] = rng.standard_normal(layer.shape) / np.sqrt(len(layer))
         weights = (examples.weights / examples.weights.mean()).astype(np.float32)
@@ -128,11 +129,11 @@ class Network(Stored):
                 order = rng.permutation(count)
             rows = order[step % per_epoch * size :][:size]
             x = _standardized(examples.features, rows, mean, 1 / spread)
-            net._backward(
-                x, slots[examples.keys[rows]], examples.targets[rows], weights[rows], slope
+            net.backpropagate(
+                x, slots[examples.keys[rows]], examples.targets[rows], weights[rows], gradients
             )
             rate = settings.rate * min((step + 1) / 50, 1 - step / steps)
-            _adam(flat, gradient, momentum, variance, step + 1, rate, settings.decay)
+            adamw_step(flat, gradient, momentum, variance, step + 1, rate, settings.decay)
             if step % 100 == 0 or step == steps - 1:
                 progress(step_name, step + 1, steps)
         # Fold the standardisation into the first layer.
@@ -140,22 +141,23 @@ class Network(Stored):
         net.first *= (_SCALE / spread)[:, None]
         return net
 
-    def _backward(
+    def backpropagate(
         self,
         x: np.ndarray,
         slots: np.ndarray,
         targets: np.ndarray,
         weights: np.ndarray,
-        slope: "Network",
+        gradients: "Network",
     ) -> None:
+        """Fill `gradients` with those of the mean weighted cross-entropy of these examples."""
         hidden, inner, logits = self._forward(x, slots)
         errors = (sigmoid(logits) - targets) * weights / len(x)
-        slope.last[:], slope.last_bias[:] = errors @ inner, errors.sum()
-        back = np.outer(errors, self.last) * (inner > 0)
-        slope.second[:], slope.second_bias[:] = hidden.T @ back, back.sum(axis=0)
-        back = back @ self.second.T
-        _mask_and_gather(back, hidden, slots, slope.own)
-        slope.first[:], slope.first_bias[:] = x.T @ back, slope.own.sum(axis=0)
+        gradients.last[:], gradients.last_bias[:] = errors @ inner, errors.sum()
+        delta = np.outer(errors, self.last) * (inner > 0)
+        gradients.second[:], gradients.second_bias[:] = hidden.T @ delta, delta.sum(axis=0)
+        delta = delta @ self.second.T
+        _mask_and_gather(delta, hidden, slots, gradients.own)
+        gradients.first[:], gradients.first_bias[:] = x.T @ delta, gradients.own.sum(axis=0)
 
 
 def _views(flat: np.ndarray, shapes: list) -> list[np.ndarray]:
@@ -199,19 +201,19 @@ def _standardized(
 
 @kernel
 def _mask_and_gather(
-    back: np.ndarray, hidden: np.ndarray, slots: np.ndarray, own: np.ndarray
+    delta: np.ndarray, hidden: np.ndarray, slots: np.ndarray, own: np.ndarray
 ) -> None:
     own[:] = 0
-    for row in range(len(back)):
+    for row in range(len(delta)):
         slot = U(slots[row])
-        for unit in range(back.shape[1]):
-            back[row, unit] *= np.float32(hidden[row, unit] > 0)
-        for unit in range(back.shape[1]):
-            own[slot, unit] += back[row, unit]
+        for unit in range(delta.shape[1]):
+            delta[row, unit] *= np.float32(hidden[row, unit] > 0)
+        for unit in range(delta.shape[1]):
+            own[slot, unit] += delta[row, unit]
 
 
 @kernel
-def _adam(
+def adamw_step(
     weights: np.ndarray,
     gradient: np.ndarray,
     momentum: np.ndarray,

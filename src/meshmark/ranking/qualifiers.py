@@ -1,28 +1,34 @@
-"""Evidence on subheadings and major topics: a heading's habits, and what the text says of it."""
+"""Evidence on subheadings and major topics: how a heading is used, and what the text says."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U, logit
+from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
+from meshmark.arrays.store import Stored
 from meshmark.evidence.base import TrainingSet
-from meshmark.kernels import U, kernel, logit
 from meshmark.mesh import CHECK_TAGS, Vocabulary
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.aspects import Aspects
 from meshmark.ranking.detail_labels import DetailLabels
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.analyzer import Batch
 
 # These are never major topics, and take no subheading.
 BARE = [CHECK_TAGS[tag] for tag in ("Humans", "Animals", "Male", "Female")]
-_COLUMNS = 10
+_COLUMNS = named_columns(
+    "usual odds", "change", "guess", "other guesses", "rank", "heading", "demand", "major",
+    "expected", "examples",
+)  # fmt: skip
+_MAJOR_ODDS, _EXPECTED, _EXAMPLES = range(3)  # the facts of a heading
+MAJOR_FEATURES = 5  # those facts, the heading's score, and what the text says of its being major
 _USUAL = 16  # subheadings that a heading can be given
 _TRIED = 4  # of those, the likeliest in an article
-_MIN_CHANCE = 0.004
-_SMOOTHING = 100.0  # strong, since a heading's habits in one corpus owe much to its topics
-_DEPTHS = (0, 1, 2, 3, 5)  # of the branches that a heading's habits are drawn towards
+_MIN_PROBABILITY = 0.004
+_SMOOTHING = 100.0  # strong, since a heading's usage rates in one corpus owe much to its topics
+_DEPTHS = (0, 1, 2, 3, 5)  # of the branches that a heading's usage rates are drawn towards
 _PARTS = 4
 _MIN_USES = 40  # of a branch or heading, for a vector of its own
 
@@ -37,51 +43,55 @@ class QualifierEvidence(Stored):
     @classmethod
     def fit(cls, data: TrainingSet, details: DetailLabels) -> Self:
         vocabulary, kinds = data.vocabulary, len(details.names)
-        labels = data.labels.where(details.known[data.labels.owners()])
-        weights = np.sqrt(data.weights)[labels.owners()]
+        labels = data.labels.where(details.known[data.labels.row_indices()])
+        weights = np.sqrt(data.weights)[labels.row_indices()]
         targets = details.targets(labels)
         paths = _branches(vocabulary)
-        shares, seen = _habits(labels.columns, targets, weights, paths)
-        # The network must see habits as it will in use: counted without the article at hand.
-        parts = labels.owners() % _PARTS
+        shares, seen = _usage_rates(labels.columns, targets, weights, paths)
+        # The network must see usage rates as it will in use: counted without the article at hand.
+        parts = labels.row_indices() % _PARTS
         usual_odds = np.empty(targets.shape, np.float16)
         for part in range(_PARTS):
-            others, _ = _habits(labels.columns, targets, weights * (parts != part), paths)
+            others, _ = _usage_rates(labels.columns, targets, weights * (parts != part), paths)
             usual_odds[parts == part] = logit(others)[labels.columns[parts == part]]
         aspects = Aspects.fit(
             data.batch, labels, _places(paths, seen), usual_odds, targets, weights, data.seed
         )
-        chances = shares[:, :kinds] * _allowed(vocabulary, details.names)
-        usual = np.argsort(-chances, axis=1, kind="stable")[:, :_USUAL]
-        kept = np.take_along_axis(chances, usual, axis=1)
-        facts = np.column_stack([logit(shares[:, kinds]), chances.sum(axis=1), np.log1p(seen)])
+        probabilities = shares[:, :kinds] * _allowed(vocabulary, details.names)
+        usual = np.argsort(-probabilities, axis=1, kind="stable")[:, :_USUAL]
+        kept = np.take_along_axis(probabilities, usual, axis=1)
+        facts = np.column_stack(
+            [logit(shares[:, kinds]), probabilities.sum(axis=1), np.log1p(seen)]
+        )
         return cls(
-            np.where(kept > _MIN_CHANCE, usual, -1).astype(np.int8),
-            np.where(kept > _MIN_CHANCE, np.rint(10 * logit(kept)), 0).astype(np.int8),
+            np.where(kept > _MIN_PROBABILITY, usual, -1).astype(np.int8),
+            np.where(kept > _MIN_PROBABILITY, np.rint(10 * logit(kept)), 0).astype(np.int8),
             facts.astype(np.float16),
             aspects,
         )
 
-    def moved(self, numbers: Renumbering, names: list[str]) -> "QualifierEvidence":
-        """An added heading takes the habits of its nearest ancestor."""
+    def remap(self, numbers: Renumbering, names: list[str]) -> "QualifierEvidence":
+        """An added heading takes the usage rates of its nearest ancestor."""
         usual, odds, facts = (a[numbers.ancestors] for a in (self.usual, self.odds, self.facts))
         allowed = np.take_along_axis(_allowed(numbers.new, names), np.maximum(usual, 0), axis=1)
-        usual[~allowed], facts[numbers.added, 2] = -1, 0
+        usual[~allowed], facts[numbers.added, _EXAMPLES] = -1, 0
         aspects = replace(self.aspects, places=self.aspects.places.take(numbers.ancestors))
         return QualifierEvidence(usual, odds, facts, aspects)
 
     def read(self, batch: Batch, likely: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """For each entry of `likely`: features for being major, and the subheadings' shifts."""
-        shifts = self.aspects.shifts(batch, likely)
-        own = self.facts[likely.columns], likely.values[:, None], shifts[:, -1:]
-        return np.concatenate(own, axis=1, dtype=np.float32), shifts
+        """Return each heading's features for being major, and the text's changes to its odds."""
+        changes = self.aspects.log_odds_changes(batch, likely)
+        major_output = self.aspects.subheadings  # it follows their outputs
+        own = self.facts[likely.columns], likely.values[:, None], changes[:, [major_output]]
+        return np.concatenate(own, axis=1, dtype=np.float32), changes
 
     def propose(
-        self, likely: Rows, facts: np.ndarray, shifts: np.ndarray, major: np.ndarray
+        self, likely: Rows, facts: np.ndarray, changes: np.ndarray, major: np.ndarray
     ) -> Rows:
         """Subheadings to consider for each entry of `likely`, and their features."""
-        out = Rows.empty(len(major), _TRIED * len(major), _COLUMNS)
-        _propose(likely, major, shifts, facts, self.usual, self.odds, out)
+        out = Rows.empty(len(major), _TRIED * len(major), len(names_of(_COLUMNS)))
+        named = out._replace(values=by_name(out.values, _COLUMNS))
+        _propose(likely, major, changes, facts, self.usual, self.odds, named)
         return out.trimmed()
 
 
@@ -96,7 +106,7 @@ def _branches(vocabulary: Vocabulary) -> np.ndarray:
     return np.array(paths)
 
 
-def _habits(
+def _usage_rates(
     headings: np.ndarray, targets: np.ndarray, weights: np.ndarray, paths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each heading's share of uses with each target, and its uses.
@@ -140,7 +150,7 @@ def _allowed(vocabulary: Vocabulary, names: list[str]) -> np.ndarray:
 def _propose(
     likely: Rows,
     major: np.ndarray,
-    shifts: np.ndarray,
+    changes: np.ndarray,
     facts: np.ndarray,
     usual: np.ndarray,
     odds: np.ndarray,
@@ -148,7 +158,7 @@ def _propose(
 ) -> None:
     guesses = np.zeros((len(major), usual.shape[1]), np.float32)
     totals = np.zeros(len(major), np.float32)
-    demand = np.empty(shifts.shape[1], np.float32)  # for each subheading, from all the headings
+    demand = np.empty(changes.shape[1], np.float32)  # for each subheading, from all the headings
     end = 0
     for article in range(len(likely.indptr) - 1):
         own = range(likely.indptr[article], likely.indptr[article + 1])
@@ -159,12 +169,12 @@ def _propose(
                 q = usual[heading, k]
                 if q >= 0:
                     guesses[i, k] = 1 / (
-                        1 + np.exp(np.float32(-odds[heading, k] / 10 - shifts[i, q]))
+                        1 + np.exp(np.float32(-odds[heading, k] / 10 - changes[i, q]))
                     )
                     totals[i] += guesses[i, k]
                     demand[q] += guesses[i, k] * likely.values[i]
         for i in own:
-            heading, v = U(likely.columns[i]), out.values
+            heading = U(likely.columns[i])
             for place in range(_TRIED):
                 guess, best = np.float32(0.03), -1
                 for k in range(usual.shape[1]):
@@ -174,9 +184,15 @@ def _propose(
                     break
                 guesses[i, best], q = 0, usual[heading, best]
                 out.columns[end] = q
-                v[end, 0], v[end, 1], v[end, 2] = odds[heading, best] / 10, shifts[i, q], guess
-                v[end, 3], v[end, 4], v[end, 5] = totals[i] - guess, place, likely.values[i]
-                v[end, 6] = np.sqrt(max(demand[q] - guess * likely.values[i], 0))
-                v[end, 7], v[end, 8], v[end, 9] = major[i], facts[i, 1], facts[i, 2]
+                features = out.values[end]
+                features["usual odds"], features["change"] = odds[heading, best] / 10, changes[i, q]
+                features["guess"], features["other guesses"] = guess, totals[i] - guess
+                features["rank"], features["heading"] = place, likely.values[i]
+                features["demand"] = np.sqrt(max(demand[q] - guess * likely.values[i], 0))
+                features["major"] = major[i]
+                features["expected"], features["examples"] = (
+                    facts[i, _EXPECTED],
+                    facts[i, _EXAMPLES],
+                )
                 end += 1
             out.indptr[i + 1] = end

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
 from meshmark.metrics.evaluation import Evaluation
 from meshmark.metrics.flat import among
 from meshmark.metrics.ranking import threshold_curve
 from meshmark.report.errors import KINDS, classify_errors
-from meshmark.sparse import Rows
 
 _CURVE_POINTS = 200
 
@@ -16,7 +16,7 @@ _CURVE_POINTS = 200
 class Offender(NamedTuple):
     name: str
     errors: int
-    chances: int  # the times it was assigned, if wrong; the times it was true, if missed
+    occasions: int  # the times it was assigned, if wrong; the times it was true, if missed
     kind: str  # the commonest
 
 
@@ -27,12 +27,12 @@ class Mark(NamedTuple):
 
 class Example(NamedTuple):
     f1: float
-    right: list[Mark]
+    hits: list[Mark]
     wrong: list[Mark]
     missed: list[Mark]
 
 
-class Details:
+class Breakdown:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation, self.answers = evaluation, evaluation.answers
         self.errors = classify_errors(evaluation)
@@ -45,13 +45,13 @@ class Details:
     def offenders(self, side: str, limit: int = 15) -> list[Offender]:
         """The headings most often "wrong" or "missed"."""
         errors: Rows = getattr(self.errors, side)
-        chances = self.answers.assigned if side == "wrong" else self.answers.truth
+        occasions = self.answers.assigned if side == "wrong" else self.answers.truth
         counts = np.bincount(errors.columns)
         return [
             Offender(
                 self.answers.vocabulary.names[heading],
                 int(counts[heading]),
-                int((chances.columns == heading).sum()),
+                int((occasions.columns == heading).sum()),
                 KINDS[np.bincount(errors.values[errors.columns == heading]).argmax()],
             )
             for heading in np.argsort(-counts, kind="stable")[:limit]
@@ -69,16 +69,16 @@ class Details:
             pairs = zip(errors.columns, errors.values, strict=True)
             return [Mark(names[heading], KINDS[kind]) for heading, kind in pairs]
 
-        right = [Mark(names[heading]) for heading in assigned.columns[among(assigned, truth)]]
-        return Example(self.evaluation.by_article.f1[article], right, marks(wrong), marks(missed))
+        hits = [Mark(names[heading]) for heading in assigned.columns[among(assigned, truth)]]
+        return Example(self.evaluation.by_article.f1[article], hits, marks(wrong), marks(missed))
 
     def curve(self) -> list[tuple[float, float]]:
         """Recall and precision as the threshold falls; nothing for a system without scores."""
         if self.answers.candidates is None or not len(self.answers.candidates.columns):
             return []
         counts = threshold_curve(self.answers.truth, self.answers.candidates).counts
-        steps = np.linspace(0, counts.right[-1], _CURVE_POINTS + 1)[1:]
-        shown = np.unique(np.searchsorted(counts.right, steps))
+        steps = np.linspace(0, counts.hits[-1], _CURVE_POINTS + 1)[1:]
+        shown = np.unique(np.searchsorted(counts.hits, steps))
         return list(zip(counts.recall[shown], counts.precision[shown], strict=True))
 
     def reliability(self) -> list[tuple[float, float, float]]:

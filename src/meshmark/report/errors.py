@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from meshmark.arrays.sparse import Rows, offsets
 from meshmark.metrics.evaluation import Evaluation
 from meshmark.metrics.flat import among
-from meshmark.sparse import Rows, offsets
 
 KINDS = ("too broad", "too narrow", "sibling", "unrelated")
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meshmark.errors import MeshmarkError
-from meshmark.files import atomic_file
+from meshmark.files.atomic import atomic_file
 from meshmark.mesh import CATEGORIES
 from meshmark.metrics.bootstrap import Estimate
 from meshmark.metrics.evaluation import Evaluation, paired_differences
 from meshmark.metrics.flat import Counts
 from meshmark.report import wording
-from meshmark.report.details import Details, choose_examples
+from meshmark.report.details import Breakdown, choose_examples
 from meshmark.report.errors import KINDS
 
 
@@ -22,7 +22,7 @@ class _System(NamedTuple):
     estimates: dict[str, Estimate]
     scores: dict[str, float | None]
     categories: dict[str, Counts]
-    details: Details
+    details: Breakdown
     caveats: list[str]
 
 
@@ -35,7 +35,7 @@ def write_report(path: str | Path, systems: Mapping[str, Evaluation], about: str
     evaluations = list(systems.values())
     shown = [
         _System(
-            letter, name, e.estimates, e.scores(), e.by_category(), Details(e), wording.caveats(e)
+            letter, name, e.estimates, e.scores(), e.by_category(), Breakdown(e), wording.caveats(e)
         )
         for letter, (name, e) in zip("AB", systems.items(), strict=False)
     ]

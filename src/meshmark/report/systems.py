@@ -22,7 +22,7 @@ Key = tuple[str, str]  # the kind of identifier, and its value
 
 def evaluate(
     articles: Iterable[Article],
-    indexer: "Indexer",
+    indexer: "Indexer | None" = None,
     *,
     threshold: float | None = None,
     top: int | None = None,
@@ -31,12 +31,16 @@ def evaluate(
     vocabulary: Vocabulary | None = None,
     frequency: np.ndarray | None = None,
 ) -> Evaluation:
-    """Index articles and score the result against the headings that they came with.
+    """Index articles, and return the evaluation of that against their real indexing.
 
+    The indexer is by default the bundled model's, and `threshold` and `top` replace its cut.
     `title_only` hides abstracts from the model, and `text_only` hides journals and years.
     `vocabulary` is the MeSH to score in, and `frequency` its headings' shares of the training
     articles, if not the model's own.
     """
+    from meshmark.model.indexer import Indexer
+
+    indexer = indexer or Indexer.load()
     if title_only:
         articles = (replace(article, abstract="") for article in articles)
     if text_only:
@@ -61,7 +65,7 @@ def evaluate_predictions(
     vocabulary: Vocabulary | None = None,
     frequency: np.ndarray | None = None,
 ) -> Evaluation:
-    """Score the headings in a file, such as a BioASQ submission, matching articles by id.
+    """Return the evaluation of the headings in a file, such as a submission, matched by id.
 
     `vocabulary` and `frequency` are as for `evaluate`, and by default the bundled model's.
     """

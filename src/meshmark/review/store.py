@@ -9,10 +9,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import IO, Any, Self
 
-import orjson
-
 from meshmark.article import Article, Indexed
 from meshmark.errors import MeshmarkError
+from meshmark.files import fastjson
 from meshmark.review.entry import Entry, Judged, NotFoundError, Order, Place, Review, Summary
 from meshmark.review.schema import connect
 
@@ -35,12 +34,12 @@ class StoreError(MeshmarkError):
 
 
 def _json(value: object) -> str:
-    return orjson.dumps(value).decode()
+    return fastjson.dumps(value).decode()
 
 
 def _review(*row: Any) -> Review:
     *columns, warnings = row
-    return Review(*columns, warnings=orjson.loads(warnings))  # type: ignore[misc]
+    return Review(*columns, warnings=fastjson.loads(warnings))  # type: ignore[misc]
 
 
 class Store:
@@ -175,13 +174,13 @@ class Store:
         article, status, reviewed, suggested = row
         headings = {
             ui: Judged(ui, name, score, major, tuple(qualifiers))
-            for ui, name, score, major, qualifiers in orjson.loads(suggested)
+            for ui, name, score, major, qualifiers in fastjson.loads(suggested)
         }
         for ui, name, major, qualifiers, verdict in decisions:
             heading = headings.setdefault(ui, Judged(ui, name))
             heading.major = None if major is None else bool(major)
-            heading.qualifiers, heading.verdict = tuple(orjson.loads(qualifiers)), verdict
-        fields = orjson.loads(article)
+            heading.qualifiers, heading.verdict = tuple(fastjson.loads(qualifiers)), verdict
+        fields = fastjson.loads(article)
         return Entry(position, Article(**fields), status, bool(reviewed), list(headings.values()))
 
     def entries(self, review: int, unreviewed: bool = True) -> Iterator[Entry]:

@@ -39,7 +39,7 @@ class Submitted(Body):
         )
 
 
-class Options(Body):
+class HeadingOptions(Body):
     threshold: float | None = Field(None, ge=0, le=1, description="The lowest score to assign")
     top: int | None = Field(None, ge=1, le=1000, description="At most this many")
     precision: float | None = Field(None, gt=0, lt=1, description="A precision to aim at")
@@ -48,7 +48,7 @@ class Options(Body):
     explain: bool = Field(False, description=f"Add evidence; {_MOST_EXPLAINED} articles at most")
 
 
-class One(Options, Submitted):
+class One(HeadingOptions, Submitted):
     model_config = {  # noqa: RUF012
         "json_schema_extra": {
             "examples": [{"title": "Aspirin after myocardial infarction in older women"}]
@@ -56,7 +56,7 @@ class One(Options, Submitted):
     }
 
 
-class Batch(Options):
+class Batch(HeadingOptions):
     articles: list[Submitted] = Field(max_length=limits.BATCH_ARTICLES)
 
 
@@ -93,10 +93,10 @@ def routes(indexer: Indexer) -> APIRouter:
     router = APIRouter()
     alive = Health(version=version("meshmark"))
 
-    def results(articles: Sequence[Submitted], options: Options) -> list[dict[str, Any]]:
+    def results(articles: Sequence[Submitted], options: HeadingOptions) -> list[dict[str, Any]]:
         if options.explain and len(articles) > _MOST_EXPLAINED:
             raise MeshmarkError(f"at most {_MOST_EXPLAINED} articles are explained in one request")
-        chosen = {name: getattr(options, name) for name in Options.model_fields}
+        chosen = {name: getattr(options, name) for name in HeadingOptions.model_fields}
         return list(map(to_dict, indexer.index_all([a.article() for a in articles], **chosen)))
 
     @router.post("/index", response_model=Result)

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-import orjson
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from meshmark.files import fastjson
 from meshmark.server import limits
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
@@ -28,12 +28,12 @@ class Passage(BaseModel):
     text: str
 
 
-class Word(BaseModel):
+class WordWeight(BaseModel):
     word: str
     weight: float
 
 
-class Source(BaseModel):
+class SourceWeight(BaseModel):
     source: str
     weight: float
 
@@ -42,8 +42,8 @@ class Explanation(BaseModel):
     """Words and sources come largest weight first."""
 
     passages: list[Passage]
-    words: list[Word]
-    sources: list[Source]
+    words: list[WordWeight]
+    sources: list[SourceWeight]
 
 
 class Assigned(BaseModel):
@@ -57,5 +57,5 @@ class Assigned(BaseModel):
 
 def json_response(content: object) -> Response:
     """Skips FastAPI's check of every heading, which would cost as much as assigning it."""
-    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    body = fastjson.dumps(content)
     return Response(body, media_type="application/json")

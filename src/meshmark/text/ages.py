@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from meshmark.kernels import U, kernel
-from meshmark.sparse import Rows
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U
+from meshmark.arrays.sparse import Rows
 from meshmark.text.stems import AGE, DAYS, ENGLISH, MONTHS, RANGE, WEEKS, YEARS
 from meshmark.text.tokens import NEW_SENTENCE, NUMBER, PLUS_MINUS, SPACE, STOP
 

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.article import Article, Status
-from meshmark.kernels import U, kernel
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.renumbering import Renumbering
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.cleaning import clean
 from meshmark.text.features import Features, FeatureSettings
 from meshmark.text.language import is_foreign
@@ -55,7 +56,7 @@ class Batch:
     @cached_property
     def matched(self) -> Rows:
         """How often each article mentions each heading."""
-        pairs = self.mentions.owners() << 16 | self.mentions.columns
+        pairs = self.mentions.row_indices() << 16 | self.mentions.columns
         distinct, counts = np.unique(pairs, return_counts=True)
         lengths = np.bincount(distinct >> 16, minlength=len(self))
         return Rows.from_lengths(
@@ -93,10 +94,10 @@ class Analyzer(Stored):
         terms = Terms.build(vocabulary, lexicon)
         return cls(lexicon, terms, Features.fit(tokenized(), lexicon.roles, vocabulary, settings))
 
-    def moved(self, numbers: Renumbering) -> "Analyzer":
+    def remap(self, numbers: Renumbering) -> "Analyzer":
         """With another year's terms, and the same features."""
         lexicon = self.lexicon.extended(all_spellings(numbers.new)[1])
-        features = self.features.moved(numbers, len(self.lexicon), len(lexicon))
+        features = self.features.remap(numbers, len(self.lexicon), len(lexicon))
         return Analyzer(lexicon, Terms.build(numbers.new, lexicon), features)
 
     @property

@@ -10,25 +10,25 @@ from itertools import chain, islice
 
 import numpy as np
 
-from meshmark.article import Article
-from meshmark.kernels import (
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import (
     Signed,
     U,
     expect,
     find,
     find_all,
     hash_table,
-    kernel,
     mix,
     mix_all,
     pack,
     unpack,
 )
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
+from meshmark.article import Article
+from meshmark.jobs.settings import Count
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.renumbering import Renumbering
-from meshmark.settings import Count
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.ages import CUES, age_cues
 from meshmark.text.lexicon import UNKNOWN
 from meshmark.text.stems import ENGLISH
@@ -96,7 +96,7 @@ class Features(Stored):
         raw = np.arange(sum(sizes), dtype=np.int32)
         everything = cls(
             pack(pairs, raw[len(raw) - len(pairs) :]),
-            Rows.of(implied),
+            Rows.from_lists(implied),
             raw,
             np.ones(len(raw), np.float16),
             settings.title_weight,
@@ -115,25 +115,25 @@ class Features(Stored):
         idf[kept < CUES] *= 2
         return replace(everything, numbers=numbers, idf=idf.astype(np.float16))
 
-    def moved(self, numbers: Renumbering, stems: int, more: int) -> "Features":
+    def remap(self, numbers: Renumbering, stems: int, more: int) -> "Features":
         """For another year's headings, and a lexicon that has grown from `stems` to `more`."""
-        shift = more - stems
+        added_stems = more - stems
         implied = self.implied.take(numbers.ancestors)
         # An added heading has no feature of its own, only its ancestor's branches.
         own = np.bincount(self.implied.columns)[implied.columns] == 1
-        implied = implied.where(~(own & numbers.added[implied.owners()]))
+        implied = implied.where(~(own & numbers.added[implied.row_indices()]))
         return replace(
             self,
-            pairs=pack(self.pairs, unpack(self.pairs) + shift),
-            implied=implied._replace(columns=implied.columns + np.int32(shift)),
-            numbers=np.insert(self.numbers, _FIXED + stems, np.full(shift, -1)),
+            pairs=pack(self.pairs, unpack(self.pairs) + added_stems),
+            implied=implied._replace(columns=implied.columns + np.int32(added_stems)),
+            numbers=np.insert(self.numbers, _FIXED + stems, np.full(added_stems, -1)),
         )
 
     @property
     def width(self) -> int:
         return len(self.idf)
 
-    def of_stem(self, stem: int) -> int:
+    def stem_column(self, stem: int) -> int:
         """Its column, or -1."""
         return self.numbers[_FIXED + stem]
 
@@ -154,7 +154,7 @@ class Features(Stored):
         whole = mentions.where(mentions.values["flags"] & NESTED == 0)
         implied, spans = self.implied.take(whole.columns), whole.values[["flags", "start", "end"]]
         for feature, (flags, start, end) in zip(
-            implied.columns.tolist(), spans[implied.owners()].tolist(), strict=True
+            implied.columns.tolist(), spans[implied.row_indices()].tolist(), strict=True
         ):
             text = article.title if flags & IN_TITLE else article.abstract
             raw.setdefault(feature, text[start:end].lower())
@@ -164,7 +164,7 @@ class Features(Stored):
         self, articles: Sequence[Article], tokens: Rows, mentions: Rows, roles: np.ndarray
     ) -> Rows:
         """The text's part of each vector has length 1 at most; journal and era come on top."""
-        sources = Rows.of([_source(article.journal, article.year) for article in articles])
+        sources = Rows.from_lists([_source(article.journal, article.year) for article in articles])
         room = 2 * len(tokens.columns) + len(sources.columns) + CUES * len(articles)
         room += int(
             (

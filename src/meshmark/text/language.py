@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from meshmark.kernels import U, kernel
-from meshmark.sparse import Rows
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U
+from meshmark.arrays.sparse import Rows
 from meshmark.text.lexicon import UNKNOWN
 from meshmark.text.stems import ENGLISH, FOREIGN
 from meshmark.text.tokens import ACCENTED, CAPITALS, NUMBER, OTHER_SCRIPT

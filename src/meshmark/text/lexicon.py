@@ -7,9 +7,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from meshmark.kernels import U, expect, find, hash_table, kernel, pack
-from meshmark.sparse import Rows
-from meshmark.store import Stored
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import U, expect, find, hash_table, pack
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.text.stems import roles, stem
 from meshmark.text.tokens import CAPITALS, NUMBER, OTHER_SCRIPT, tokenize
 

@@ -3,7 +3,7 @@
 import re
 import threading
 
-import Stemmer
+import snowballstemmer
 
 from meshmark.formats.language import ENGLISH_WORDS, FOREIGN_WORDS
 from meshmark.text.tokens import fold
@@ -33,7 +33,7 @@ _local = threading.local()  # a stemmer must not be shared between threads
 
 def stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english", 0)
+        _local.stemmer = snowballstemmer.stemmer("english")  # PyStemmer's, where there is one
     american = _BRITISH.sub(lambda match: _AMERICAN[match[0]], fold(word))
     return _CLASSICAL.sub("", _local.stemmer.stemWord(american))
 

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meshmark.kernels import (
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import (
     Signed,
     U,
     expect,
     find,
     hash_table,
-    kernel,
     mix,
     mix_all,
     pack,
     prefetch,
 )
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import Stored
 from meshmark.mesh import Descriptor, Vocabulary
-from meshmark.sparse import Rows
-from meshmark.store import Stored
 from meshmark.text.lexicon import UNKNOWN, Lexicon
 from meshmark.text.stems import ENGLISH
 from meshmark.text.tokens import BRACKET, CAPITALS, NEW_SENTENCE, NUMBER, PAUSE, SPACE, STOP

@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from meshmark.kernels import Signed, U, kernel, mix
-from meshmark.sparse import Rows, offsets
+from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import Signed, U, mix
+from meshmark.arrays.sparse import Rows, offsets
 
 TOKEN = np.dtype(
     [

@@ -1,0 +1,1 @@
+"""Sparse matrices, compiled kernels, sets of PMIDs, and saving arrays."""

@@ -1,0 +1,1 @@
+"""The data structures and solvers that the sources of evidence share."""

@@ -1,0 +1,23 @@
+"""What MeSH itself says of each heading, as a vector of text features."""
+
+import numpy as np
+
+from meshmark.arrays.sparse import Rows
+from meshmark.article import Article
+from meshmark.mesh import Vocabulary
+from meshmark.text.analyzer import Analyzer
+
+
+def definition_vectors(vocabulary: Vocabulary, analyzer: Analyzer) -> Rows:
+    """Each heading read as an article: its name, then its scope note and entry terms."""
+    texts = [
+        Article(title=d.name, abstract=". ".join((d.scope_note, *d.terms[:12])))
+        for d in vocabulary.descriptors
+    ]
+    return analyzer.analyze(texts).features
+
+
+def unit_length(rows: Rows) -> Rows:
+    row_of = rows.row_indices()
+    lengths = np.sqrt(np.bincount(row_of, rows.values**2, rows.height))
+    return rows._replace(values=(rows.values / lengths[row_of]).astype(np.float32))

@@ -1,0 +1,1 @@
+"""Compressed input, streamed XML and atomic output."""

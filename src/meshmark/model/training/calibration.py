@@ -1,0 +1,103 @@
+"""Calibrating and choosing the cuts, on the validation articles and on their titles alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from meshmark.arrays.sparse import Rows
+from meshmark.article import Article
+from meshmark.evidence.base import TrainingSet
+from meshmark.mesh.labels import label_matrix
+from meshmark.model.scorer import Scorer, Scores, title_only
+from meshmark.model.training.subheadings import with_thresholds
+from meshmark.ranking.blend import Blend
+from meshmark.ranking.calibration import Calibration
+from meshmark.ranking.consistency import Consistency
+from meshmark.ranking.count import PredictedCount
+from meshmark.ranking.cut import Cut
+from meshmark.ranking.detail_labels import DetailLabels
+from meshmark.ranking.details import DetailModel
+from meshmark.ranking.stages import FittedStage, run_stages, stage_score
+from meshmark.recipes import Recipe
+from meshmark.recipes.parts import BLEND
+
+_CHUNK = 256
+
+
+class Tuned(NamedTuple):
+    scorer: Scorer
+    cut: Cut
+    details: DetailModel | None
+    measures: dict[str, float]  # on the validation articles
+
+
+def tune(
+    stages: Sequence[FittedStage],
+    details: DetailModel | None,
+    data: TrainingSet,
+    articles: list[Article],
+    recipe: Recipe,
+    settings: Mapping[str, Any],
+) -> Tuned:
+    """Return a finished scorer, cut and detail model, given the validation `articles`."""
+    vocabulary, given = data.vocabulary, np.arange(len(articles))
+    articles = articles + [replace(a, abstract="") for a in articles if a.title and a.abstract]
+    batch = data.analyzer.analyze(articles)
+    labels = label_matrix((article.headings for article in articles), vocabulary)[0]
+    kinds = title_only(batch)
+    parts = np.array_split(np.arange(len(batch)), len(batch) // _CHUNK + 1)
+    chunks = [batch.take(part) for part in parts]
+
+    *earlier, last = stages
+    tables = [last.table(chunk, run_stages(earlier, chunk)) for chunk in chunks]
+    if recipe.stages[-1].ranker == BLEND:
+        blend = _blend(last, len(earlier), Rows.stack(tables).take(given), labels, data)
+        last = replace(last, ranker=blend)
+    found = [last.select(table) for table in tables]
+    logits = Rows.stack([part.scored._replace(values=part.logits) for part in found])
+    scorer = Scorer(
+        (*earlier, last),
+        indexable=np.array([descriptor.indexable for descriptor in vocabulary.descriptors]),
+        calibration=Calibration.fit(logits, kinds, labels, len(vocabulary))
+        if last.ranker
+        else None,
+        consistency=Consistency.build(vocabulary) if last.ranker else None,
+        count=PredictedCount.fit(data, settings["count"]) if recipe.cuts_at_count else None,
+    )
+
+    finished = list(map(scorer.finish, chunks, found))
+    scored = Rows.stack([part.scored for part in finished])
+    cut = Cut.fit(scored, kinds, labels, len(vocabulary), settings["cut"])
+    assigned = cut.assigns(scored, kinds)
+    if details:
+        features = np.concatenate([part.features[part.origins] for part in finished])
+        scores = Scores(scored, features, np.arange(len(features)))
+        known = DetailLabels.from_articles(articles, vocabulary, details.names.tolist())
+        details = with_thresholds(details, batch, scores, assigned, known)
+
+    measures = _micro_averages(scored.where(assigned), labels, given, "")
+    if len(titles := np.flatnonzero(kinds)):
+        measures |= _micro_averages(scored.where(assigned), labels, titles, "title_only_")
+    return Tuned(scorer, cut, details, measures)
+
+
+def _blend(stage: FittedStage, depth: int, table: Rows, labels: Rows, data: TrainingSet) -> Blend:
+    """The blend reads the earlier stage's score, and the first column of each of its sources."""
+    columns = [stage.columns.index(stage_score(depth)), *(s.start for s in stage.spans.values())]
+    examples = np.bincount(data.labels.columns, minlength=len(data.vocabulary))
+    return Blend.fit(table, labels, columns, examples)
+
+
+def _micro_averages(
+    assigned: Rows, labels: Rows, articles: np.ndarray, prefix: str
+) -> dict[str, float]:
+    chosen, truth = assigned.take(articles), labels.take(articles)
+    hits = int(chosen.within(truth).sum())
+    values = {
+        "precision": hits / max(len(chosen.columns), 1),
+        "recall": hits / len(truth.columns),
+        "f1": 2 * hits / (len(chosen.columns) + len(truth.columns)),
+    }
+    return {f"{prefix}micro_{name}": round(value, 4) for name, value in values.items()}
