@@ -16,6 +16,7 @@ from pathlib import Path
 
 from meshmark import Article, Heading, Indexed, Indexer, read
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.rules import compatible
 from meshmark.metrics.answers import Answer, Answers
 from meshmark.metrics.evaluation import Evaluation
 
@@ -49,6 +50,31 @@ class Habits:
 
     def prior(self, heading: Heading) -> Heading:
         return heading._replace(score=self.uses[heading.ui] / self.articles)
+
+
+def report_rules(indexer: Indexer, articles: list[Article]) -> None:
+    """How well the output keeps NLM's rules, with journals and years given."""
+    vocabulary = indexer.vocabulary
+    assigned = [result.headings for result in indexer.index_all(articles)]
+
+    def stars_relatives(headings: Iterable[Heading]) -> bool:
+        starred = {vocabulary.resolve(h) for h in headings if h.major} - {None}
+        return any(starred.intersection(vocabulary.ancestors(number)) for number in starred)
+
+    broken = sum(
+        len(heading.qualifiers)
+        for headings in assigned
+        for heading in headings
+        if compatible(heading.qualifiers) != heading.qualifiers
+        or set(heading.qualifiers)
+        - set(vocabulary.descriptors[vocabulary.numbers[heading.ui]].qualifiers or ())
+    )
+    print(f"\nPairs that break a rule: {broken}")
+    print(
+        f"Articles with a broader and a narrower heading both starred: "
+        f"{sum(map(stars_relatives, assigned))}, "
+        f"against NLM's {sum(stars_relatives(article.headings) for article in articles)}"
+    )
 
 
 def main() -> None:
@@ -109,6 +135,7 @@ def main() -> None:
         own, baseline = estimates[measure], Evaluation(answers(test, change)).measures()[measure]
         interval = f"{max(own.interval[0], 0):.3f} to {own.interval[1]:.3f}"
         print(f"| {label} | {own.value:.3f} | {interval} | {baseline:.3f} | {rule} |")
+    report_rules(indexer, list(read(options.corpus / "test/medline.xml.gz", keep_records=False)))
 
 
 if __name__ == "__main__":

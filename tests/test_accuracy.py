@@ -23,7 +23,7 @@ def test_accuracy_and_calibration(shared, meshmark, options, floors):
 
 
 def test_the_bundled_model_is_small():
-    assert 0 < sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 30_000_000
+    assert 0 < sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 40_000_000
 
 
 def test_a_precision_to_aim_at_is_nearly_reached_on_other_articles(shared):

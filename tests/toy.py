@@ -49,7 +49,54 @@ def write_toy(folder):
     return toy
 
 
-def _descriptor(ui, name, place, terms):
+# id, name, other terms, the heading that it maps to
+CONCEPTS = [
+    ("C900001", "zorbamab", ["Zorbex"], "D007328"),
+    ("C900002", "quellastat", [], "D001241"),
+    ("C900003", "WHZ1 protein, human", ["wheezin protein, human"], "D001249"),
+    ("C900004", "Whz1 protein, mouse", [], "D001249"),
+    ("C900005", "Pale Marsh syndrome", [], "D000740"),
+]
+TYPES = {"Review": "This review surveys what is known.", "Case Reports": "We report a case."}
+
+
+def write_concepts(path, concepts=CONCEPTS):
+    records = "".join(
+        f"<SupplementalRecord><SupplementalRecordUI>{ui}</SupplementalRecordUI>"
+        f"<SupplementalRecordName><String>{name}</String></SupplementalRecordName>"
+        "<HeadingMappedToList><HeadingMappedTo><DescriptorReferredTo>"
+        f"<DescriptorUI>*{heading}</DescriptorUI>"
+        "</DescriptorReferredTo></HeadingMappedTo></HeadingMappedToList><ConceptList><Concept>"
+        f"<TermList>{''.join(f'<Term><String>{t}</String></Term>' for t in (name, *terms))}"
+        "</TermList></Concept></ConceptList></SupplementalRecord>"
+        for ui, name, terms, heading in concepts
+    )
+    path.write_text(f"<SupplementalRecordSet>{records}</SupplementalRecordSet>")
+    return path
+
+
+def write_labelled(path, count, seed):
+    """Toy articles that also have publication types and supplementary concepts."""
+    rng, lines = random.Random(seed), []
+    names = {ui: name for ui, name, *_ in TOPICS}
+    for number in range(count):
+        article = _article(rng, f"{seed}-{number}")
+        kind = rng.choice([*TYPES, "Journal Article"])
+        article["abstract"] += f" {TYPES.get(kind, 'We measured them.')}"
+        article |= {"publication_types": [kind], "concepts": []}
+        if rng.random() < 0.6:
+            ui, name, terms, heading = rng.choice(CONCEPTS)
+            if "protein" in name:
+                ui, name, *_ = CONCEPTS[2 + ("mice" in article["title"])]
+            article["abstract"] += f" We studied {rng.choice([name, *terms]).split(' protein')[0]}."
+            article["concepts"].append({"ui": ui, "name": name})
+            article["headings"].append({"name": names[heading], "major": False})
+        lines.append(json.dumps(article) + "\n")
+    path.write_text("".join(lines))
+    return path
+
+
+def _descriptor(ui, name, place, terms, more=""):
     kind = 2 if place.startswith("V") else 1
     strings = "".join(f"<Term><String>{escape(t)}</String></Term>" for t in (name, *terms))
     allowed = "".join(
@@ -63,7 +110,7 @@ def _descriptor(ui, name, place, terms):
         f'<DescriptorRecord DescriptorClass="{kind}"><DescriptorUI>{ui}</DescriptorUI>'
         f"<DescriptorName><String>{name}</String></DescriptorName>"
         f"<AllowableQualifiersList>{allowed}</AllowableQualifiersList>"
-        f"<TreeNumberList><TreeNumber>{place}</TreeNumber></TreeNumberList>"
+        f"{more}<TreeNumberList><TreeNumber>{place}</TreeNumber></TreeNumberList>"
         f'<ConceptList><Concept PreferredConceptYN="Y"><ScopeNote>A note on {name}.</ScopeNote>'
         f"<TermList>{strings}</TermList></Concept></ConceptList></DescriptorRecord>"
     )

@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from meshmark.article import Article, Heading, Indexed
+    from meshmark.article import Article, Heading, Indexed, Label
     from meshmark.corpus.building import build_corpus
     from meshmark.errors import InputError, MeshmarkError
     from meshmark.formats import read, write
-    from meshmark.mesh.nlm import read_mesh
+    from meshmark.mesh.nlm import read_concepts, read_mesh
     from meshmark.model.bulk import index_folder
     from meshmark.model.indexer import Indexer
     from meshmark.model.training import train
@@ -21,11 +21,13 @@ __all__ = [
     "Indexed",
     "Indexer",
     "InputError",
+    "Label",
     "MeshmarkError",
     "build_corpus",
     "evaluate",
     "index_folder",
     "read",
+    "read_concepts",
     "read_mesh",
     "train",
     "upgrade",
@@ -39,11 +41,13 @@ _HOMES = {
     "Indexed": "article",
     "Indexer": "model.indexer",
     "InputError": "errors",
+    "Label": "article",
     "MeshmarkError": "errors",
     "build_corpus": "corpus.building",
     "evaluate": "report",
     "index_folder": "model.bulk",
     "read": "formats",
+    "read_concepts": "mesh.nlm",
     "read_mesh": "mesh.nlm",
     "train": "model.training",
     "upgrade": "model.upgrade",

@@ -13,6 +13,12 @@ Status = Literal["ok", "title-only", "no-text", "not-english"]
 
 ONLY_PREDICTIONS = "with only the headings that meshmark assigned, which no person has reviewed"
 
+LABEL_FIELDS = "publication_types", "concepts"  # of an article, and of a result
+HIGHEST_SCORE = 0.9999  # of a model: 1 is kept for what a person confirmed
+
+# NLM's classes of supplementary concept, in the order of their numbers.
+CONCEPT_KINDS = ("chemical", "protocol", "disease", "organism", "population", "anatomy")
+
 _LONGEST_TITLE = 300  # characters; more is taken for an abstract pasted without its title
 _YEAR = re.compile(r"(?<!\d)(?:1[6-9]|20)\d\d(?=\d{4}$|\D|$)")
 _TEXT_FIELDS = ("id", "title", "abstract", "journal", "pmid", "doi")
@@ -54,11 +60,26 @@ class Heading(NamedTuple):
         return "*" * bool(self.major) + "/".join((self.name or self.ui, *self.qualifiers))
 
 
+class Label(NamedTuple):
+    """A publication type or a supplementary concept. A file may give only its name."""
+
+    ui: str
+    name: str
+    score: float = 1.0
+    kind: str = ""  # of a concept, one of CONCEPT_KINDS where that is known
+    explanation: Explanation | None = None
+
+    def __str__(self) -> str:
+        return self.name or self.ui
+
+
 class EarlierRun(NamedTuple):
-    """The headings in a record that meshmark wrote, told apart by who chose them."""
+    """What a record that meshmark wrote holds, told apart by who chose it."""
 
     assigned: tuple[Heading, ...]  # by the model, and checked by nobody
     indexing: tuple[Heading, ...]  # by NLM or a person, if the record has any
+    publication_types: tuple[Label, ...] = ()  # by the model, as are the concepts
+    concepts: tuple[Label, ...] = ()
 
 
 @dataclass(slots=True, kw_only=True)
@@ -77,6 +98,9 @@ class Article:
     doi: str = ""
     method: str = ""  # who indexed it, if NLM says: manual, curated or automated
     headings: tuple[Heading, ...] = ()
+    # Its own, and never a model's. They are None where its source does not record them.
+    publication_types: tuple[Label, ...] | None = None
+    concepts: tuple[Label, ...] | None = None
     # The record as its reader found it, so that a writer can keep its other fields.
     record: object = field(default=None, compare=False, repr=False)
     earlier_run: EarlierRun | None = field(default=None, compare=False, repr=False)
@@ -105,6 +129,10 @@ class Article:
         """The headings that meshmark assigned to it earlier, or else those that it came with."""
         return self.earlier_run.assigned if self.earlier_run else self.headings
 
+    def predicted_labels(self, field: str) -> tuple[Label, ...]:
+        """The same as `predictions`, for one of LABEL_FIELDS."""
+        return getattr(self.earlier_run or self, field) or ()
+
     @property
     def has_only_predictions(self) -> bool:
         return bool(self.earlier_run and self.earlier_run.assigned and not self.indexing)
@@ -127,11 +155,15 @@ class Article:
 
 @dataclass(slots=True)
 class Indexed:
-    """An article with the headings assigned to it, best first."""
+    """An article with the headings, publication types and concepts assigned to it, best first."""
 
     article: Article
     status: Status
     headings: list[Heading]
+    publication_types: list[Label] = field(default_factory=list)
+    concepts: list[Label] = field(default_factory=list)
+    # Those of LABEL_FIELDS that a review never asked about, so that they must not count as empty.
+    unasked: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def id(self) -> str:
@@ -143,11 +175,11 @@ class Indexed:
 
     @property
     def reviewed(self) -> bool:
-        """Whether a person confirmed every heading."""
-        return are_confirmed(self.headings)
+        """Whether a person confirmed all that it has."""
+        return are_confirmed([*self.headings, *self.publication_types, *self.concepts])
 
 
-def are_confirmed(headings: Sequence[Heading]) -> bool:
+def are_confirmed(headings: Sequence[Heading | Label]) -> bool:
     """A model never gives a score of 1, so that score marks what NLM or a person chose."""
     for heading in headings:
         if heading.score != 1:

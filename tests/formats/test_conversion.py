@@ -208,7 +208,7 @@ def test_a_workbook_comes_back_whole(parse, written, workbook):
     changed = [name for name in before.namelist() if before.read(name) != after.read(name)]
     assert changed == ["xl/worksheets/sheet1.xml"]
     cells = etree.XML(after.read(changed[0])).xpath("//*[@r='3']/*/@r")
-    assert cells == ["A3", "B3", "C3", "D3", "E3", "F3", "G3", "J3"]
+    assert cells == ["A3", "B3", "C3", "D3", "E3", "F3", "G3", "H3", "I3", "J3"]
     again = openpyxl.load_workbook(io.BytesIO(written(parse(output), "xlsx"))).active
     assert list(again.values) == list(sheet.values)
 

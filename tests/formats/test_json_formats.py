@@ -86,7 +86,7 @@ def test_a_list_cut_anywhere_is_refused(parse):
 def test_output_has_the_documented_keys_and_reads_back(parse, written, assigned):
     output = written([Article(id="a", title="Gout", abstract="Joints swell.")], "jsonl")
     line = json.loads(output)
-    assert list(line) == ["id", "title", "status", "headings"]
+    assert list(line) == ["id", "title", "status", "headings", "publication_types", "concepts"]
     assert list(line["headings"][0]) == ["ui", "name", "score", "major", "qualifiers"]
     assert list(parse(output)[0].headings) == assigned
 

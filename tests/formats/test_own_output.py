@@ -80,7 +80,7 @@ def test_ris_of_release_0_2_is_known_as_ours(parse, again):
 def test_edited_columns_are_kept(again, assigned):
     edited = again(BARE, assigned, "csv").replace(b"Humans; ", b"")
     header, row = again(edited, LATER, "csv").decode().splitlines()
-    assert header.endswith("meshmark_scores_2") and "*Myocardial Infarction" in row
+    assert header.endswith("meshmark_concepts_2") and "*Myocardial Infarction" in row
 
 
 @pytest.fixture(scope="module")

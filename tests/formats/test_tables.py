@@ -143,6 +143,8 @@ def test_own_columns_are_kept_and_never_overwritten(parse, written, format):
         "Humans; *Myocardial Infarction/drug therapy/prevention & control",
         "D006801; D009203",
         "0.980; 0.750",
+        "",
+        "",
     ]
     assert cells(written(parse(once), format), format) == cells(once, format)
 

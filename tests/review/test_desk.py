@@ -201,7 +201,7 @@ def test_a_review_finds_its_record_where_a_later_release_reads_more_rows(store):
     review = store.create("joined.csv", 2024, io.BytesIO(table))
     store.append(review, 0, [Indexed(Article(id="7", title="Acne", abstract="Spots."), "ok", [])])
     store.mark(review, 0)
-    assert exported(store, review, "csv").splitlines()[1:] == [b"7,Acne,Spots.,yes,ok,,,"]
+    assert exported(store, review, "csv").splitlines()[1:] == [b"7,Acne,Spots.,yes,ok,,,,,"]
 
 
 def test_articles_are_walked_in_either_order(store):
@@ -258,3 +258,37 @@ def test_other_files_are_refused_untouched(store, change, message):
     with pytest.raises(MeshmarkError, match=message):
         Store(store.path)
     assert store.path.read_bytes() == before
+
+
+TRIAL = (
+    "Pembrolizumab for advanced melanoma: a randomised controlled trial\n"
+    "We randomly assigned 540 patients with melanoma to pembrolizumab or chemotherapy. "
+    "Pembrolizumab lengthened survival, and fewer patients given pembrolizumab stopped early."
+)
+
+
+def test_types_and_concepts_are_judged_and_exported_for_training(desk, store, tmp_path):
+    review = desk.add_text(TRIAL)
+    entry = store.entry(review, 0)
+    assert [concept.name for concept in entry.concepts] == ["pembrolizumab"]
+    for judged in entry.publication_types:
+        desk.decide_label(review, 0, "publication_types", judged.ui, "rejected")
+    desk.decide_label(review, 0, "publication_types", "D016454", "accepted")
+    (added, *_) = desk.indexer.find_concepts("lecanem")
+    desk.decide_label(review, 0, "concepts", added.ui, "accepted")
+    with pytest.raises(MeshmarkError, match="not a publication type"):
+        desk.decide_label(review, 0, "publication_types", ASTHMA, "accepted")
+    store.mark(review, 0)
+    export(store, review, tmp_path / "training.jsonl", "training")
+    (article,) = read(tmp_path / "training.jsonl")
+    assert [label.name for label in article.publication_types] == ["Review"]
+    assert [label.name for label in article.concepts] == ["pembrolizumab", "lecanemab"]
+
+
+def test_a_review_that_never_asked_for_types_does_not_deny_them(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old")) as db:
+        db.executescript(Path(__file__).with_name("version-1.sql").read_text())
+    with Store(tmp_path / "old") as store:
+        export(store, 1, tmp_path / "training.jsonl", "training")
+    (article,) = read(tmp_path / "training.jsonl")
+    assert article.indexing and article.publication_types is article.concepts is None

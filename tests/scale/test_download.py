@@ -88,6 +88,16 @@ def test_everything_once_and_then_only_what_is_new_or_damaged(nlm, meshmark, tmp
     assert (tmp_path / "pubmed" / NAMES[0]).read_bytes() == nlm.files[FIRST]
 
 
+@pytest.mark.parametrize(("year", "place"), [(None, "MESH_FILES"), (2005, "1999-2010")])
+def test_the_concepts_of_the_same_year_come_too(nlm, tmp_path, year, place):
+    for kind in ("desc", "supp"):
+        nlm.files[f"/mesh/{place}/xmlmesh/{kind}{year or YEAR}.gz"] = gzip.compress(kind.encode())
+    done = download(tmp_path, newest=0, mesh_year=year, **nlm.urls)
+    assert done.concepts == tmp_path / f"supp{year or YEAR}.gz"
+    assert gzip.decompress(done.concepts.read_bytes()) == b"supp"
+    assert download(tmp_path, newest=0, mesh_year=2020, **nlm.urls).concepts is None
+
+
 def test_the_newest_files_and_an_earlier_mesh(nlm, tmp_path):
     done = download(tmp_path, newest=2, mesh_year=2020, **nlm.urls)
     assert names(tmp_path) == NAMES[2:]

@@ -232,3 +232,24 @@ def test_a_page_of_another_origin_cannot_start_a_review(page, server, guarded_se
 def test_the_openapi_page_is_served_from_here(page, server):
     page.goto(f"{server.url}docs")
     expect(page.get_by_text("/api/index-batch")).to_be_visible()
+
+
+def test_concepts_and_types_are_shown_judged_and_added(page, server):
+    page.goto(server.url)
+    paste(
+        page,
+        "Lecanemab in early Alzheimer disease: a case report\nWe report a case.",
+    )
+    choose(page, "lecanemab")
+    expect(page.locator("#inspector mark").first).to_have_text("lecanemab")
+    choose(page, "Case Reports")
+    press(page, "s", "r")
+    for name in ("pembrolizumab", "Review"):
+        press(page, "/")
+        page.keyboard.type(name)
+        press(page, "Enter")
+    page.reload()
+    types = page.get_by_role("list", name="Publication types")
+    expect(types.locator(".rejected")).to_contain_text("Case Reports")
+    expect(types.locator(".accepted")).to_contain_text("Review")
+    expect(page.get_by_role("list", name="Supplementary concepts")).to_contain_text("pembrolizumab")

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Any, Self, get_args, get_type_hints
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -18,7 +18,7 @@ _PARTS = ("lengths", "columns", "values")
 
 
 class Stored:
-    """For dataclasses whose fields are arrays, numbers, `Rows` or other `Stored`."""
+    """For dataclasses whose fields are arrays, numbers, `Rows`, or other `Stored` or None."""
 
     def save(self, folder: Path) -> None:
         np.savez_compressed(folder / ARRAYS, **self.arrays())
@@ -33,7 +33,7 @@ class Stored:
             name, value = prefix + field.name, getattr(self, field.name)
             if isinstance(value, Stored):
                 arrays |= value.arrays(f"{name}.")
-            else:
+            elif value is not None:
                 arrays |= flattened(name, value) if isinstance(value, Rows) else {name: value}
         return arrays
 
@@ -43,7 +43,10 @@ class Stored:
         values = []
         for field in fields(cls):  # type: ignore[arg-type]
             name, kind = prefix + field.name, kinds[field.name]
-            if issubclass(kind, Stored):
+            if optional := get_args(kind):
+                is_there = any(key.startswith(f"{name}.") for key in arrays)
+                values.append(optional[0].from_arrays(arrays, f"{name}.") if is_there else None)
+            elif issubclass(kind, Stored):
                 values.append(kind.from_arrays(arrays, f"{name}."))
             elif kind is Rows:
                 values.append(rows_in(arrays, name))

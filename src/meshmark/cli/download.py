@@ -7,7 +7,7 @@ from meshmark.cli._console import fail_on, progress_bars, say
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Gets descYEAR.gz and pubmed/.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="Gets MeSH's files and pubmed/.")],
     newest: Annotated[
         int | None, Option(min=0, metavar="N", help="Only the last N files; 0 for MeSH alone.")
     ] = None,
@@ -36,6 +36,10 @@ def command(
             progress=progress,
         )
     say(f"MeSH is in {done.mesh}.")
+    if done.concepts:
+        say(f"Its supplementary concepts are in {done.concepts}.")
+    elif not done.failures:
+        say("The server has no supplementary concepts for that year.")
     if newest != 0:
         counts = f"{len(done.fetched):,} fetched, {len(done.present):,} already there"
         say(f"PubMed's files are in {folder / 'pubmed'}: {counts}.")

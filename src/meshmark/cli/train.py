@@ -15,6 +15,10 @@ def command(
         Path, Option(metavar="FILE", help="NLM's descriptor XML, such as desc2026.gz.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
+    concepts: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="NLM's supplementary concept XML, such as supp2026.gz."),
+    ] = None,
     valid: Annotated[
         list[Path] | None,
         Option(metavar="PATH", help="Articles to tune on. By default some are held out."),
@@ -37,7 +41,7 @@ def command(
     from meshmark.corpus.layout import split_paths, valid_parts
     from meshmark.formats.reading import read_items
     from meshmark.mesh.counts import read_counts
-    from meshmark.mesh.nlm import read_mesh
+    from meshmark.mesh.nlm import read_concepts, read_mesh
     from meshmark.model.training import train
 
     if malformed := [change for change in changes or () if "=" not in change]:
@@ -51,6 +55,7 @@ def command(
             read_items(*split_paths(paths, "train")),
             read_mesh(mesh),
             output,
+            concepts=read_concepts(concepts) if concepts else (),
             recipe=recipe,
             settings=dict(change.split("=", 1) for change in changes or ()),
             valid=read_items(*held_out) if held_out else None,
@@ -67,6 +72,8 @@ def command(
     if unknown := training["unknown_headings"]:
         examples = "; ".join(training["commonest_unknown_headings"])
         say(f"Uses of headings that the vocabulary lacks: {unknown:,} ({examples})")
+    if concepts and not training["concepts"]:
+        say("Too few articles list their concepts, so the model will not assign any.")
     say(
         f"Trained on {training['articles']:,} articles; "
         f"micro-F1 {manifest.validation['micro_f1']:.3f} "

@@ -6,6 +6,7 @@ import re
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -43,6 +44,7 @@ class _Again(Exception):
 @dataclass
 class Downloaded:
     mesh: Path
+    concepts: Path | None = None  # None if the server has none for that year
     fetched: list[Path] = field(default_factory=list)  # of PubMed's files
     present: list[Path] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -58,7 +60,7 @@ def download(
     mesh_url: str = MESH,
     progress: Progress = silent,
 ) -> Downloaded:
-    """Put MeSH in `folder`, and PubMed's files, or the `newest` of them, in its `pubmed`.
+    """Put MeSH's files in `folder`, and PubMed's, or the `newest` of them, in its `pubmed`.
 
     A PubMed file that cannot be had is listed among the failures, and the rest go on.
     """
@@ -76,7 +78,15 @@ def download(
             _check_year(paths[0])
             paths[0].parent.mkdir(exist_ok=True)
         progress("Fetching MeSH", 0, 1)
-        done = Downloaded(_mesh(client, mesh_url.rstrip("/"), mesh_year, folder))
+        places = _mesh_folders(mesh_url.rstrip("/"), mesh_year)
+        if not (mesh := _first_found(client, places, "desc", folder)):
+            raise MeshmarkError(f"{mesh_url} has no MeSH for {mesh_year or date.today().year}")
+        same_year = [(url, year) for url, year in places if str(year) in mesh.name]
+        done = Downloaded(mesh)
+        try:
+            done.concepts = _first_found(client, same_year, "supp", folder)
+        except MeshmarkError as error:
+            done.failures.append(str(error))
         progress("Fetching MeSH", 1, 1)
         in_a_row = 0
         for number, (url, path) in enumerate(zip(urls, paths, strict=True), 1):
@@ -108,19 +118,25 @@ def _check_year(wanted: Path) -> None:
             )
 
 
-def _mesh(client: httpx.Client, root: str, year: int | None, folder: Path) -> Path:
-    # A year's MeSH appears late in the year before. Only the current one is in MESH_FILES.
-    now = date.today().year
+def _mesh_folders(root: str, year: int | None) -> list[tuple[str, int]]:
+    """Where to look, and for which year. Only the current one is in MESH_FILES."""
+    now = date.today().year  # a year's MeSH appears late in the year before
     places = [("MESH_FILES", y) for y in ((year,) if year else (now + 1, now, now - 1))]
-    for place, candidate in places + [(str(year), year)] * bool(year):
-        path = folder / f"desc{candidate}.gz"
-        try:
+    if year:
+        places.append(("1999-2010" if year <= 2010 else str(year), year))
+    return [(f"{root}/{place}/xmlmesh", candidate) for place, candidate in places]
+
+
+def _first_found(
+    client: httpx.Client, places: list[tuple[str, int]], kind: str, folder: Path
+) -> Path | None:
+    for url, year in places:
+        path = folder / f"{kind}{year}.gz"
+        with suppress(_Missing):
             if not (path.exists() and _is_whole_gzip(path)):
-                _file(client, f"{root}/{place}/xmlmesh/{path.name}", path, _is_whole_gzip)
+                _file(client, f"{url}/{path.name}", path, _is_whole_gzip)
             return path
-        except _Missing:
-            continue
-    raise MeshmarkError(f"{root} has no MeSH for {year or now}")
+    return None
 
 
 def _pubmed_file(client: httpx.Client, url: str, path: Path) -> bool:

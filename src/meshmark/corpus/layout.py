@@ -9,7 +9,7 @@ from meshmark.errors import InputError, MeshmarkError
 from meshmark.files import fastjson
 from meshmark.formats.reading import MANIFEST
 
-FORMAT = 1
+FORMAT = 2  # its files may be of any format up to this one
 METHODS = ("manual", "curated", "automated")
 _MARK = "meshmark_corpus_format"
 

@@ -18,7 +18,7 @@ import pyarrow as pa
 from meshmark.arrays.bitmap import Bitmap, pmid_numbers
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import read_checkpoint, write_checkpoint
-from meshmark.article import ONLY_PREDICTIONS, Article
+from meshmark.article import LABEL_FIELDS, ONLY_PREDICTIONS, Article
 from meshmark.errors import MeshmarkError
 from meshmark.formats import parquet
 from meshmark.formats.input import Deletion
@@ -97,7 +97,7 @@ class Shards:
         return min(max(1, -(-self.articles // self.size)), _BUCKETS)
 
     def read(self, number: int, headings: bool = False) -> Shard:
-        """The articles have their own headings, beside `labels`, only if those are asked for."""
+        """The articles have their own indexing, beside `labels`, only if `headings` asks for it."""
         wanted = range(*(n * _BUCKETS // len(self) for n in (number, number + 1)))
         current = Bitmap.from_arrays(read_checkpoint(self.folder / "current.npz"))
         table = pa.concat_batches(list(self._batches(wanted, headings)))
@@ -125,7 +125,7 @@ class Shards:
                     [pa.RecordBatch.from_pylist([], reader.schema), *batches]
                 )
             joined = joined.replace_schema_metadata()
-            yield joined if headings else joined.drop_columns("headings")
+            yield joined if headings else joined.drop_columns(["headings", *LABEL_FIELDS])
 
 
 def fingerprints(articles: Sequence[Article], seed: int) -> np.ndarray:

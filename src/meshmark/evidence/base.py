@@ -51,6 +51,9 @@ class VocabularyChange(NamedTuple):
     analyzer: Analyzer  # has the same features as before, and the new year's terms
     definitions: Rows
     population: np.ndarray | None
+    # The number that each supplementary concept, and each of their terms, had before; or -1.
+    concepts: np.ndarray
+    concept_terms: np.ndarray
 
 
 class Evidence(ABC):
@@ -62,6 +65,7 @@ class Evidence(ABC):
     # first is the heading's score; in the last stage it must lie between 0 and 1.
     columns: ClassVar[tuple[str, ...]]
     divisible: ClassVar[bool] = False  # whether blocks of headings can be learnt apart
+    reads_concepts: ClassVar[bool] = False  # whether it must follow a change of concept file
 
     @classmethod
     @abstractmethod
@@ -85,6 +89,10 @@ class Evidence(ABC):
 
     def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray | None:
         """For a batch of one article, what each of its features added to each heading's score."""
+        return None
+
+    def passages(self, batch: Batch, heading: int) -> np.ndarray | None:
+        """For a batch of one article, the mentions of other things that led to this heading."""
         return None
 
     def remap(self, change: VocabularyChange) -> Self:

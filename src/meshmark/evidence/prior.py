@@ -13,7 +13,7 @@ from meshmark.text.analyzer import Batch
 
 _OF_HEADING = (
     "examples", "frequency", "usually mentioned", "mention rate", "newness", "usual year",
-    "depth", "children", "check tag",
+    "depth", "children", "check tag", "new",
 )  # fmt: skip
 _OF_ARTICLE = "title length", "abstract length", "year", "dated"
 _YEARS = 1975, 2023  # a ranker cannot be trusted with years beyond those it is likely to have seen
@@ -55,6 +55,7 @@ class Prior(Incremental):
             "frequency": np.log(heading_shares(own, data.population) + 1e-7),
             "usually mentioned": (sums["mentioned"] + 1) / (sums["examples"] + 2),
             "mention rate": np.log(sums["mentions"] / sums["articles"] + 1e-5),
+            "new": np.array([descriptor.is_new for descriptor in data.vocabulary.descriptors]),
             "usual year": sums["years"] / (sums["dated"] + 2),
         }
         return cls(_table(facts))
@@ -62,6 +63,7 @@ class Prior(Incremental):
     def remap(self, change: VocabularyChange) -> Self:
         numbers = change.numbers
         facts = dict(zip(_OF_HEADING, numbers.values(self.facts).T, strict=True))
+        facts["new"][numbers.added] = 1
         if change.population is not None:
             shares = heading_shares(np.exp(facts["frequency"].astype(float)), change.population)
             facts["frequency"][numbers.added] = np.log(shares[numbers.added] + 1e-7)

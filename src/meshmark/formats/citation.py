@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from meshmark.article import Article, year_in
+from meshmark.article import Article, Label, year_in
 from meshmark.formats import fields, nested
 
 
@@ -32,7 +32,15 @@ NO_CITATION = Citation()
 def citation_of(article: Article) -> Citation:
     """Return the bibliographic fields of an article that was read with its record."""
     work_out = getattr(article.record, "citation", None)
-    return work_out() if work_out else NO_CITATION
+    cited = work_out() if work_out else NO_CITATION
+    own = article.publication_types  # which, unlike its record, has none of meshmark's
+    names = cited.types if own is None else tuple(map(str, own))
+    return cited if names == cited.types else cited._replace(types=names)
+
+
+def own_types(article: Article, cited: Citation) -> tuple[Label, ...]:
+    """Return an article's publication types, with their ids if it has those."""
+    return article.publication_types or tuple(Label("", name) for name in cited.types)
 
 
 class _Kind(NamedTuple):

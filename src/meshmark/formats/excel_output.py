@@ -6,7 +6,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -104,9 +104,10 @@ def _write_copy(results: list[Indexed], book: Workbook, saved: IO[bytes]) -> Non
         for result, record in zip(results, records, strict=True):
             if (table := record.table) not in columns:
                 names = earlier.names(table.names)
+                free = count(used + 1)
                 columns[table] = [
-                    table.names.index(name) + 1 if name in table.names else used + number
-                    for number, name in enumerate(names, 1)
+                    table.names.index(name) + 1 if name in table.names else next(free)
+                    for name in names
                 ]
                 _put(rows[table.place.number], table.place.number, columns[table], names)
             number = record.place.number

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple, get_args
 
-from meshmark.article import Article, EarlierRun, Heading, Status, are_confirmed
+from meshmark.article import LABEL_FIELDS, Article, EarlierRun, Heading, Status, are_confirmed
 from meshmark.errors import InputError, MeshmarkError
-from meshmark.formats import fields, headings, jsonstream, wrappers
+from meshmark.formats import fields, headings, jsonstream, labels, wrappers
 from meshmark.formats.citation import Citation
 from meshmark.formats.input import InputFile, NotArticles
 from meshmark.formats.mapping import Chosen, FieldMap, chosen_paths, listing
@@ -99,19 +99,41 @@ def to_article(found: FieldMap, values: dict[str, Any]) -> Article:
     is_result = values.get("status") in _STATUSES and "headings" in values
     if (is_result or article.headings) and not are_confirmed(article.headings):
         article.earlier_run = EarlierRun(article.headings, _existing(values))
+    if "publication_types" in values or "concepts" in values or "existing_concepts" in values:
+        _read_labels(article, values)
     return article
+
+
+def _read_labels(article: Article, values: dict[str, Any]) -> None:
+    for field in LABEL_FIELDS:
+        value = values.get(field)
+        # Many tools have a list of "concepts", and only one with ids is surely MeSH's.
+        is_plain = field == "concepts" and value and not _has_ids(value)
+        listed = None if is_plain else labels.from_value(value)
+        if listed is not None and (article.earlier_run or (listed and not are_confirmed(listed))):
+            labels.set_assigned(article, field, listed)
+            listed = None
+        own = labels.from_value(values.get(f"existing_{field}"))
+        if listed is not None:  # by a person, beside any that the record came with
+            names = {str(label) for label in own or ()}
+            own = (*(own or ()), *(label for label in listed if str(label) not in names))
+        setattr(article, field, own)
+
+
+def _has_ids(value: Any) -> bool:
+    return isinstance(value, list | tuple) and not any(isinstance(item, str) for item in value)
 
 
 def _whole(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _labels(labels: Any, has_text: bool) -> tuple[Heading, ...]:
+def _labels(listed: Any, has_text: bool) -> tuple[Heading, ...]:
     """BioASQ's submissions keep headings under this key, and screening tools their verdicts."""
-    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+    if not isinstance(listed, list) or not all(isinstance(label, str) for label in listed):
         return ()
-    is_mesh = not has_text or headings.among_keywords(list(map(fields.squeeze, labels)))
-    return headings.from_names(labels) if is_mesh else ()
+    is_mesh = not has_text or headings.among_keywords(list(map(fields.squeeze, listed)))
+    return headings.from_names(listed) if is_mesh else ()
 
 
 def _existing(values: dict[str, Any]) -> tuple[Heading, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import IO, Any
 
-from meshmark.article import Heading, Indexed
+from meshmark.article import LABEL_FIELDS, Explanation, Heading, Indexed, Label
 from meshmark.errors import MeshmarkError
 from meshmark.files import fastjson
 from meshmark.formats.citation import NO_CITATION, citation_of
@@ -24,6 +24,9 @@ def to_dict(result: Indexed, *, full: bool = False) -> dict[str, Any]:
     article = result.article
     line: dict[str, Any] = {"id": article.id, "title": article.title}
     outcome = {"status": result.status, "headings": list(map(_heading_dict, result.headings))}
+    for field in LABEL_FIELDS:
+        if field not in result.unasked:
+            outcome[field] = list(map(_label_dict, getattr(result, field)))
     if not full:
         line |= outcome
         return line
@@ -33,8 +36,8 @@ def to_dict(result: Indexed, *, full: bool = False) -> dict[str, Any]:
     if isinstance(article.record, Record):
         given = dict(article.record.values)
         if article.earlier_run:  # replaced by this run's
-            given.pop("status", None)
-            given.pop("headings", None)
+            for key in ("status", "headings", *LABEL_FIELDS):
+                given.pop(key, None)
         line = _merged(line, outcome, given)
     elif (cited := citation_of(article)) is not NO_CITATION:
         line |= {_CITATION_KEYS.get(k, k): value for k, value in cited._asdict().items() if value}
@@ -43,6 +46,9 @@ def to_dict(result: Indexed, *, full: bool = False) -> dict[str, Any]:
         while line.get(key, listed) != listed:
             key += "_2"
         line[key] = listed
+    for field in LABEL_FIELDS:
+        if (own := getattr(article, field)) is not None:
+            line[f"existing_{field}"] = [_label_dict(label, kind=True) for label in own]
     line |= outcome
     return line
 
@@ -65,12 +71,25 @@ def _heading_dict(heading: Heading) -> dict[str, Any]:
     score = round(float(score), 4) if score < 0.9999 else shown_score(score, 4)
     values = {"ui": ui, "name": name, "score": score, "major": major, "qualifiers": [*qualifiers]}
     if why:
-        values["explanation"] = {
-            "passages": [passage._asdict() for passage in why.passages],
-            "words": [{"word": w, "weight": round(float(x), 4)} for w, x in why.words],
-            "sources": [{"source": s, "weight": round(float(x), 4)} for s, x in why.sources],
-        }
+        values["explanation"] = _explanation_dict(why)
     return values
+
+
+def _label_dict(label: Label, kind: bool = False) -> dict[str, Any]:
+    values = {"ui": label.ui, "name": label.name, "score": shown_score(label.score, 4)}
+    if kind and label.kind:
+        values["kind"] = label.kind
+    if label.explanation:
+        values["explanation"] = _explanation_dict(label.explanation)
+    return values
+
+
+def _explanation_dict(why: Explanation) -> dict[str, Any]:
+    return {
+        "passages": [passage._asdict() for passage in why.passages],
+        "words": [{"word": w, "weight": round(float(x), 4)} for w, x in why.words],
+        "sources": [{"source": s, "weight": round(float(x), 4)} for s, x in why.sources],
+    }
 
 
 def write(results: Iterable[Indexed], stream: IO[bytes], full: bool = False) -> None:

@@ -6,12 +6,14 @@ A note stands on the record, and a tag on each heading that stands beside the re
 from collections.abc import Iterable, Sequence
 
 from meshmark.article import Article, EarlierRun, Heading, Indexed
+from meshmark.formats import labels
 from meshmark.formats.headings import medline_heading
 
 NOTE = "MeSH headings assigned by meshmark, not by NLM"
 REVIEWED_NOTE = "MeSH headings assigned by meshmark and reviewed by a person, not by NLM"
 TAG = "[meshmark]"
 REVIEWED_TAG = "[meshmark] [reviewed]"
+_TYPE, _CONCEPT = "[Publication Type]", "[Supplementary Concept]"  # PubMed's, for keywords
 ID_NOTE = "Record id in meshmark's input: "  # for a format that has no place for one
 
 
@@ -29,7 +31,15 @@ def replaced_by(result: Indexed) -> tuple[str, ...]:
 
 
 def tagged_headings(keywords: Iterable[str], tag: str) -> tuple[Heading, ...]:
-    return tuple(medline_heading(k.removesuffix(tag).strip()) for k in keywords if k.endswith(tag))
+    ours = (keyword.removesuffix(tag).strip() for keyword in keywords if keyword.endswith(tag))
+    return tuple(medline_heading(text) for text in ours if not text.endswith((_TYPE, _CONCEPT)))
+
+
+def label_keywords(result: Indexed, types: bool = True) -> list[str]:
+    """Return a result's concepts, and perhaps its types, for a record with no place for them."""
+    listed = [f"{label} {_TYPE}" for label in result.publication_types if types]
+    listed += [f"{label} {_CONCEPT}" for label in result.concepts]
+    return [f"{text} {tag_for(result)}" for text in listed]
 
 
 def sort_out(article: Article, notes: Sequence[str], keywords: Sequence[str]) -> None:
@@ -40,6 +50,7 @@ def sort_out(article: Article, notes: Sequence[str], keywords: Sequence[str]) ->
     article.headings = article.headings or indexing
     if assigned := tagged_headings(keywords, TAG) or ours:
         article.earlier_run = EarlierRun(assigned, indexing)
+    labels.sort_out(article, notes)
     for note in notes:
         if note.startswith(ID_NOTE):
             article.id = note.removeprefix(ID_NOTE)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import IO, NamedTuple
 
-from meshmark.article import Article, Indexed, year_in
-from meshmark.formats import fields, marks, sources, tagged
-from meshmark.formats.citation import Citation, as_person, citation_of
+from meshmark.article import LABEL_FIELDS, Article, Indexed, Label, year_in
+from meshmark.formats import fields, labels, marks, sources, tagged
+from meshmark.formats.citation import Citation, as_person, citation_of, own_types
 from meshmark.formats.headings import medline_heading
 from meshmark.formats.input import InputFile
 from meshmark.formats.language import first_english
@@ -16,7 +17,7 @@ FIRST = r"PMID ?- ?\d*[ \t]*\n|OWN - [A-Z]+[ \t]*\n"
 
 _GAP = rf"(?:-|{tagged.GAP})"
 _TAG = rf"[A-Z]{{2,4}}{_GAP}(?!\S)"
-_parse = tagged.parser("PMID OID TI TT BTI AB OAB OABL TA JT DP AID LID MH", _GAP, _TAG)
+_parse = tagged.parser("PMID OID TI TT BTI AB OAB OABL TA JT DP AID LID MH PT RN", _GAP, _TAG)
 _parse_marks = tagged.parser("GN OT", _GAP, _TAG)
 _parse_citation = tagged.parser("FAU AU CN JT VI IP PG OT IS ISSN LA PB PT", _GAP, _TAG)
 _STRAY = re.compile(r"\n(?:TI|AB)  -")
@@ -24,6 +25,8 @@ _LINE = re.compile(r"(\S.{0,81}(?= |$)|\S+)")  # NLM's lines hold 82 characters 
 _WRAPPED = r"(?:\n {6}.*)*"
 _HEADING_FIELD = re.compile(rf"\nMH{_GAP}.*{_WRAPPED}")
 _MARKABLE_FIELD = re.compile(rf"\n(?:OT|GN){_GAP}(.*{_WRAPPED})")
+_LABEL_FIELD = re.compile(rf"\n(PT|RN|GN){_GAP}(.*{_WRAPPED})")
+_SUBSTANCE = re.compile(r"(?:0|[\dA-Z]{10}|[\d-]{7,}|EC [\d.-]+) \((.+)\)")  # after its number
 _EMPTY_OWNER = re.compile(r"\nOTO - NOTNLM(?!\nOT )")
 
 
@@ -62,10 +65,63 @@ def read(file: InputFile) -> Iterator[Article]:
             headings=tuple(map(medline_heading, found.all("MH"))),
             record=Record(record) if file.options.keep_records else None,
         )
+        if "PT" in found or "RN" in found:
+            types = tuple(map(_publication_type, found.all("PT")))
+            article.publication_types = types or None
+            article.concepts = _concepts(found.all("RN"), article)
         if "meshmark" in record:
             marked = _parse_marks(record)
             marks.sort_out(article, marked.all("GN"), marked.all("OT"))
         yield article
+
+
+@lru_cache(maxsize=1024)
+def _publication_type(name: str) -> Label:
+    return Label("", name)
+
+
+@lru_cache(maxsize=1 << 14)
+def _registered(text: str) -> Label:
+    """A substance has a registry number, or 0, and any other concept has only its name."""
+    found = _SUBSTANCE.fullmatch(text)
+    return Label("", found[1], kind="chemical") if found else Label("", text)
+
+
+def _concepts(listed: list[str], article: Article) -> tuple[Label, ...]:
+    """The substances that are among the record's headings too are descriptors."""
+    headings = {heading.name for heading in article.headings} if listed else ()
+    return tuple(label for label in map(_registered, listed) if label.name not in headings)
+
+
+def _label_fields(types: Iterable[Label], concepts: Iterable[Label]) -> list[tuple[str, str]]:
+    registered = (f"0 ({c})" if c.kind in ("", "chemical") else str(c) for c in concepts)
+    return [*(("PT", str(label)) for label in types), *(("RN", text) for text in registered)]
+
+
+def _with_labels(record: str, result: Indexed) -> str:
+    """The record with a result's types and concepts in place of an earlier run's."""
+    gone = labels.replaced(_parse_marks(record).all("GN") if "meshmark" in record else (), result)
+
+    def unless_ours(field: re.Match[str]) -> str:
+        text = fields.squeeze(field[2])
+        is_ours = {
+            "PT": labels.is_among(text, gone["publication_types"]),
+            "RN": labels.is_among(_registered(text).name, gone["concepts"]),
+            "GN": labels.is_replaced_note(text, result),
+        }
+        return "" if is_ours[field[1]] else field[0]
+
+    if "meshmark" in record:
+        record = _LABEL_FIELD.sub(unless_ours, record)
+    if not (result.publication_types or result.concepts):
+        return record
+    own = labels.kept_by(result, gone)
+    if not isinstance(result.article.record, Record):
+        own.publication_types = tuple(map(_publication_type, _parse(record).all("PT")))
+    added = [("GN", note) for note in labels.notes_for(result, own)]
+    if not _HEADING_FIELD.search(record):
+        added[:0] = _label_fields(*(labels.new_labels(result, own, f) for f in LABEL_FIELDS))
+    return record + "".join(_field(*field) for field in added)
 
 
 def write(results: Iterable[Indexed], stream: IO[bytes]) -> None:
@@ -76,6 +132,7 @@ def write(results: Iterable[Indexed], stream: IO[bytes]) -> None:
             if isinstance(kept, Record)
             else _new(result.article)
         )
+        record = _with_labels(record, result)
         if result.headings and result.article.indexing and _HEADING_FIELD.search(record):
             tag = marks.tag_for(result)
             record += _field("OTO", "NOTNLM")
@@ -117,7 +174,7 @@ def _new(article: Article) -> str:
         ("AB", article.abstract),
         *(field for author in cited.authors for field in _author_fields(author)),
         ("LA", cited.language),
-        *(("PT", name) for name in cited.types),
+        *_label_fields(own_types(article, cited), article.concepts or ()),
         ("PB", cited.publisher),
         ("TA", article.journal),
         ("JT", cited.journal or article.journal),

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from meshmark.arrays.sparse import offsets
-from meshmark.article import Article, Heading
+from meshmark.article import LABEL_FIELDS, Article, Heading, Label
 from meshmark.formats import json_input
 from meshmark.formats.input import InputFile
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no publication types or concepts
 _VERSION_KEY = b"meshmark_corpus_format"
 _TEXTS = ("id", "pmid", "doi", "title", "abstract", "journal", "method")
 _HEADING = pa.struct(
@@ -26,9 +26,14 @@ _HEADING = pa.struct(
         "qualifiers": pa.list_(pa.string()),
     }
 )
+_LABELS = pa.list_(pa.struct(dict.fromkeys(("ui", "name", "kind"), pa.string())))  # null if unknown
+_FIRST_COLUMNS = {
+    **dict.fromkeys(_TEXTS, pa.string()),
+    "year": pa.int32(),
+    "headings": pa.list_(_HEADING),
+}
 SCHEMA = pa.schema(
-    {**dict.fromkeys(_TEXTS, pa.string()), "year": pa.int32(), "headings": pa.list_(_HEADING)},
-    {_VERSION_KEY: str(FORMAT)},
+    _FIRST_COLUMNS | dict.fromkeys(LABEL_FIELDS, _LABELS), {_VERSION_KEY: str(FORMAT)}
 )
 _BATCH = 2048
 
@@ -42,6 +47,10 @@ def to_table(articles: Sequence[Article]) -> pa.Table:
     headings = pa.array([(h.ui, h.name, h.major, h.qualifiers) for h in distinct], _HEADING)
     bounds = offsets([len(article.headings) for article in articles]).astype(np.int32)
     columns["headings"] = pa.ListArray.from_arrays(bounds, headings.take(pa.array(numbers, "i4")))
+    for name in LABEL_FIELDS:
+        listed = (getattr(article, name) for article in articles)
+        rows = [own and [(label.ui, label.name, label.kind) for label in own] for own in listed]
+        columns[name] = pa.array(rows, _LABELS)
     return pa.table(columns, SCHEMA)
 
 
@@ -53,7 +62,7 @@ def _strings(texts: list[str]) -> pa.Array:
 
 
 def to_articles(batch: pa.RecordBatch) -> list[Article]:
-    """A batch without the `headings` column gives articles without headings, much faster."""
+    """A batch without the columns of the indexing gives articles without it, much faster."""
     names = [*_TEXTS, "year"]
     columns = [batch[name].to_pylist() for name in names]
     articles = [Article(**dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
@@ -62,6 +71,12 @@ def to_articles(batch: pa.RecordBatch) -> list[Article]:
         bounds = offsets(batch["headings"].value_lengths().to_numpy()).tolist()
         for article, (start, end) in zip(articles, pairwise(bounds), strict=True):
             article.headings = tuple(headings[start:end])
+    for name in set(LABEL_FIELDS).intersection(batch.schema.names):
+        fields = zip(*map(_shared, batch[name].flatten().flatten()), strict=True)
+        labels = (Label(ui, text, 1.0, kind) for ui, text, kind in fields)
+        for article, size in zip(articles, batch[name].value_lengths().to_pylist(), strict=True):
+            if size is not None:
+                setattr(article, name, tuple(islice(labels, size)))
     return articles
 
 
@@ -100,7 +115,8 @@ def _read(file: InputFile, table: pq.ParquetFile) -> Iterator[Article]:
         raise file.error(f"this is a corpus of format {int(version)}: upgrade meshmark")
     batches = table.iter_batches(_BATCH, use_threads=False)
     # Another tool may have kept the mark while it changed the table.
-    own = version and schema.equals(SCHEMA) and not file.options.columns
+    is_unchanged = schema.equals(SCHEMA) or schema.equals(pa.schema(_FIRST_COLUMNS))
+    own = version and is_unchanged and not file.options.columns
     row = 1
     for batch in batches:
         if own and not any(batch[name].null_count for name in (*_TEXTS, "headings")):

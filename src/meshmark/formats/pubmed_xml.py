@@ -1,12 +1,14 @@
 """Reading PubMed XML, from NLM's baseline and update files or from E-utilities."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import starmap
 from sys import intern
 from typing import NamedTuple
 
 from lxml import etree
 
-from meshmark.article import Article, Heading, year_in
+from meshmark.article import Article, Heading, Label, year_in
 from meshmark.files.xml import SAFE, elements, text_of
 from meshmark.formats import marks, sources
 from meshmark.formats.citation import Citation
@@ -15,6 +17,8 @@ from meshmark.formats.mapping import field_map
 from meshmark.formats.xml_records import as_value
 
 Element = etree._Element
+
+JOURNAL_ARTICLE = Label("D016428", "Journal Article")
 
 _PARSER = etree.XMLParser(huge_tree=True, **SAFE)
 _UNCITED = (
@@ -54,6 +58,7 @@ _PARTS = etree.XPath(
     " | *[1]/Article/Journal/Title | *[1]/Article/Journal/JournalIssue/PubDate/*[1]"
     " | *[1]/OtherAbstract[not(@Language) or @Language='eng'][1]"
     " | *[1]/Article/ELocationID[@EIdType='doi'] | */ArticleIdList/ArticleId[@IdType='doi']"
+    " | *[1]/Article/PublicationTypeList | *[1]/ChemicalList | *[1]/SupplMeshList"
     " | *[1]/GeneralNote | *[1]/KeywordList[last()]"
     " | BookDocument/ArticleTitle | BookDocument/Abstract"
     " | BookDocument/Book/BookTitle | BookDocument/Book/PubDate/*[1]",
@@ -80,12 +85,38 @@ def _article(record: Element) -> Article:
         year=year_in(first("Year", "MedlineDate")),
         headings=_headings(parts["MeshHeadingList"]) if "MeshHeadingList" in parts else (),
     )
+    if "PublicationTypeList" in parts:
+        types = ((t.get("UI", ""), t.text or "") for t in parts["PublicationTypeList"])
+        article.publication_types = tuple(starmap(_label, types))
+    if concepts := _concepts(parts.get("ChemicalList"), parts.get("SupplMeshList")):
+        article.concepts = concepts
+    elif article.publication_types is not None:  # a whole record, which would have listed any
+        article.concepts = ()
     if "GeneralNote" in parts or _is_marked(parts.get("KeywordList")):
         notes, keywords = (
             list(map(text_of, record.iter(tag))) for tag in ("GeneralNote", "Keyword")
         )
         marks.sort_out(article, notes, keywords)
+    # A record that meshmark made from another format has this type because the DTD needs one.
+    if article.publication_types == (JOURNAL_ARTICLE,) and record[0].get("Owner") == "NOTNLM":
+        article.publication_types, article.concepts = None, article.concepts or None
     return article
+
+
+@lru_cache(maxsize=1 << 14)
+def _label(ui: str, name: str, kind: str = "") -> Label:
+    return Label(ui, " ".join(name.split()), kind=kind)
+
+
+def _concepts(chemicals: Element | None, others: Element | None) -> tuple[Label, ...]:
+    """The other substances in a list of chemicals are descriptors, whose ids start with D."""
+    found = []
+    for name in () if chemicals is None else chemicals.iter("NameOfSubstance"):
+        if not (ui := name.get("UI", "")).startswith("D"):
+            found.append(_label(ui, name.text or "", "chemical"))
+    for name in () if others is None else others:
+        found.append(_label(name.get("UI", ""), name.text or "", name.get("Type", "").lower()))
+    return tuple(found)
 
 
 def _is_marked(keywords: Element | None) -> bool:

@@ -6,13 +6,13 @@ That is safe because lxml wrote the text: it has no comments or CDATA, so each "
 
 import re
 from collections.abc import Iterable, Sequence
-from html import escape
+from html import escape, unescape
 from typing import IO
 
-from meshmark.article import Article, Heading, Indexed
-from meshmark.formats import fields, marks
-from meshmark.formats.citation import Citation, as_person, citation_of
-from meshmark.formats.pubmed_xml import Record
+from meshmark.article import LABEL_FIELDS, Article, Heading, Indexed, Label
+from meshmark.formats import fields, labels, marks
+from meshmark.formats.citation import Citation, as_person, citation_of, own_types
+from meshmark.formats.pubmed_xml import JOURNAL_ARTICLE, Record
 from meshmark.formats.qualifiers import QUALIFIER_IDS
 
 _OPENING = b"""<?xml version="1.0" encoding="utf-8"?>
@@ -23,17 +23,25 @@ _OPENING = b"""<?xml version="1.0" encoding="utf-8"?>
 # What NLM's DTD puts after a KeywordList, and after a MeshHeadingList.
 _LAST = "CoiStatement|SpaceFlightMission|InvestigatorList|GeneralNote|/MedlineCitation"
 _AFTER_KEYWORDS = re.compile(rf"<(?:{_LAST})\b")
-_AFTER_HEADINGS = re.compile(
-    rf"<(?:NumberOfReferences|PersonalNameSubjectList|OtherID|OtherAbstract|KeywordList|{_LAST})\b"
-)
+_LATER = f"NumberOfReferences|PersonalNameSubjectList|OtherID|OtherAbstract|KeywordList|{_LAST}"
+_AFTER_HEADINGS = re.compile(rf"<(?:{_LATER})\b")
 _AFTER_BOOK_KEYWORDS = re.compile(
     r"<(?:ContributionDate|DateRevised|GrantList|ItemList|ReferenceList|/BookDocument)\b"
 )
+_AFTER_CONCEPTS = rf"CitationSubset|CommentsCorrectionsList|GeneSymbolList|MeshHeadingList|{_LATER}"
+_AFTER_CHEMICALS = re.compile(rf"<(?:/ChemicalList|SupplMeshList|{_AFTER_CONCEPTS})\b")
+_AFTER_OTHER_CONCEPTS = re.compile(rf"<(?:/SupplMeshList|{_AFTER_CONCEPTS})\b")
+_AFTER_TYPES = re.compile(r"<(?:/PublicationTypeList|VernacularTitle|ArticleDate|/Article)\b")
+_LABEL = re.compile(
+    r"(?:<Chemical><RegistryNumber>0</RegistryNumber>)?"
+    r"<(PublicationType|NameOfSubstance|SupplMeshName|GeneralNote)(?: [^>]*)?>([^<]*)</\1>"
+    r"(?:</Chemical>)?"
+)
+_EMPTY_LABELS = re.compile(r"<(PublicationTypeList|ChemicalList|SupplMeshList)>\s*</\1>")
 _EMPTY_LIST = re.compile(r"<MeshHeadingList(?:/>|>\s*</MeshHeadingList>)")
 _HEADING_LIST = re.compile(r"<MeshHeadingList>.*?</MeshHeadingList>", re.S)
 _MARKABLE = re.compile(r"<(Keyword|GeneralNote)(?: [^>]*)?>([^<]*)</\1>")
 _EMPTY_KEYWORDS = re.compile(r'<KeywordList Owner="NOTNLM">\s*</KeywordList>')
-_JOURNAL_ARTICLE = "Journal Article", "D016428"
 _CITATION = re.compile(
     r'<MedlineCitation((?: (?!IndexingMethod=)[^=>]+="[^"]*")*)(?: IndexingMethod="[^"]*")?'
 )
@@ -44,6 +52,7 @@ def write(results: Iterable[Indexed], stream: IO[bytes]) -> None:
     for result in results:
         kept = result.article.record
         xml = _cleared(kept.xml, result) if isinstance(kept, Record) else _new(result.article)
+        xml = _with_labels(xml, result)
         stream.write(f"{_with(xml, result) if result.headings else xml}\n".encode())
     stream.write(b"</PubmedArticleSet>\n")
 
@@ -67,8 +76,8 @@ def _new(article: Article) -> str:
     cited = citation_of(article)
     doi = _optional("ELocationID", article.doi, EIdType="doi")
     pages = _element("MedlinePgn", cited.pages) if cited.pages or not doi else ""
-    name, ui = _JOURNAL_ARTICLE
-    types = (_element("PublicationType", t, UI=ui * (t == name)) for t in cited.types or [name])
+    types = own_types(article, cited) or [JOURNAL_ARTICLE]
+    chemicals, others = _concept_elements(article.concepts or ())
     keywords = (_element("Keyword", keyword, MajorTopicYN="N") for keyword in cited.keywords)
     has_own_id = article.id not in ("", article.pmid, article.doi)
     parts = [
@@ -82,9 +91,11 @@ def _new(article: Article) -> str:
         _group("Abstract", _optional("AbstractText", article.abstract)),
         _group("AuthorList", map(_author, cited.authors)),
         _element("Language", cited.language or "und"),
-        _group("PublicationTypeList", types),
+        _group("PublicationTypeList", map(_publication_type, types)),
         "</Article>",
         _group("MedlineJournalInfo", _element("MedlineTA", article.journal)),
+        _group("ChemicalList", chemicals),
+        _group("SupplMeshList", others),
         _heading_list(article.indexing),
         _group("KeywordList", keywords, ' Owner="NOTNLM"'),
         _optional("GeneralNote", marks.ID_NOTE + article.id if has_own_id else ""),
@@ -125,6 +136,69 @@ def _cleared(xml: str, result: Indexed) -> str:
         xml = _with_method(_HEADING_LIST.sub("", xml), "")
     xml = _MARKABLE.sub(lambda found: "" if found[2].endswith(replaced) else found[0], xml)
     return _EMPTY_KEYWORDS.sub("", xml)
+
+
+def _publication_type(label: Label) -> str:
+    ui = label.ui or JOURNAL_ARTICLE.ui * (label.name == JOURNAL_ARTICLE.name)
+    return _element("PublicationType", str(label), UI=ui)
+
+
+def _concept_elements(concepts: Iterable[Label]) -> tuple[str, str]:
+    """The elements for a ChemicalList, and those for a SupplMeshList."""
+    chemicals = others = ""
+    for concept in concepts:
+        if concept.kind in ("", "chemical"):
+            name = _element("NameOfSubstance", str(concept), UI=concept.ui)
+            chemicals += f"<Chemical><RegistryNumber>0</RegistryNumber>{name}</Chemical>"
+        else:
+            others += _element(
+                "SupplMeshName", str(concept), Type=concept.kind.title(), UI=concept.ui
+            )
+    return chemicals, others
+
+
+def _with_labels(xml: str, result: Indexed) -> str:
+    """The record with a result's types and concepts in place of an earlier run's."""
+    is_ours = "meshmark" in xml
+    found = _MARKABLE.findall(xml) if is_ours else ()
+    gone = labels.replaced((unescape(text) for _, text in found), result)
+
+    def unless_ours(element: re.Match[str]) -> str:
+        tag, text = element[1], unescape(element[2])
+        if tag == "GeneralNote":
+            return "" if labels.is_replaced_note(text, result) else element[0]
+        names = gone["publication_types" if tag == "PublicationType" else "concepts"]
+        return "" if labels.is_among(text, names) else element[0]
+
+    if is_ours:
+        xml = _EMPTY_LABELS.sub("", _LABEL.sub(unless_ours, xml))
+    if not (result.publication_types or result.concepts):
+        return xml
+    own = labels.kept_by(result, gone)
+    if "</BookDocument>" in xml:  # which has no notes, nor lists for these
+        keywords = (_element("Keyword", k, MajorTopicYN="N") for k in marks.label_keywords(result))
+        return _insert(
+            xml, _group("KeywordList", keywords, ' Owner="NOTNLM"'), _AFTER_BOOK_KEYWORDS
+        )
+    if "<MeshHeading>" not in xml:
+        types, concepts = (labels.new_labels(result, own, field) for field in LABEL_FIELDS)
+        chemicals, others = _concept_elements(concepts)
+        xml = _extended(
+            xml, "PublicationTypeList", "".join(map(_publication_type, types)), _AFTER_TYPES
+        )
+        xml = _extended(xml, "ChemicalList", chemicals, _AFTER_CHEMICALS)
+        xml = _extended(xml, "SupplMeshList", others, _AFTER_OTHER_CONCEPTS)
+    notes = "".join(_element("GeneralNote", note) for note in labels.notes_for(result, own))
+    return xml.replace("</MedlineCitation>", f"{notes}</MedlineCitation>", 1)
+
+
+def _extended(xml: str, tag: str, elements: str, before: re.Pattern[str]) -> str:
+    """The record with more elements in one of its lists, which it need not have yet."""
+    xml = xml.replace(f"<{tag}/>", "") if elements else xml
+    if not elements or not (found := before.search(xml)):
+        return xml
+    new = elements if found[0] == f"</{tag}" else _group(tag, elements)
+    return xml[: found.start()] + new + xml[found.start() :]
 
 
 def _with(xml: str, result: Indexed) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from meshmark.article import Article, EarlierRun, Indexed, year_in
-from meshmark.formats import fields, headings, marks, sources, tagged
+from meshmark.formats import fields, headings, labels, marks, sources, tagged
 from meshmark.formats.citation import Citation, citation_of
 from meshmark.formats.input import InputFile
 from meshmark.formats.language import englishness, first_english, without_foreign
@@ -25,6 +25,7 @@ _parse_keywords = tagged.parser("", tagged.GAP, _TAG, lists="KW")
 _parse_citation = tagged.parser(
     "TY JF T2 JO VL IS CP SP EP C7 SN LA PB PU", tagged.GAP, _TAG, lists="AU A1 KW UR L2"
 )
+_parse_type = tagged.parser("M3", tagged.GAP, _TAG)
 _KEYWORD = re.compile(rf"\nKW{tagged.GAP}[ \t]*\S")
 _TYPE_LINE = re.compile(rf"(?m)^{FIRST}.*\n?")
 _NOTICE = re.compile(r"\W{0,2}(?:copyright\b|©)", re.I)
@@ -71,6 +72,7 @@ def read(file: InputFile) -> Iterator[Article]:
         )
         if "meshmark" in record:
             _read_earlier_run(article, record, database)
+            labels.sort_out(article, found.all("N1"))
         elif database == "medline":
             article.headings = headings.among_keywords(_keywords(record))
         if file.options.keep_records:
@@ -170,10 +172,17 @@ def _without_ours(record: str, replaced: tuple[str, ...]) -> str:
     if "meshmark" not in record:
         return record
     ours = {keyword for note in replaced for keyword in _untagged(record, note)}
+    noted = labels.noted(_parse(record).all("N1"))
+    gone = [note for note in noted if marks.REVIEWED_NOTE in replaced or not note.reviewed]
+    types = {"; ".join(note.names) for note in gone if note.added.issuperset(note.names)}
 
     def is_ours(tag: str, text: str) -> bool:
         if tag == "KW":
             return text in ours or text.endswith(replaced)
+        if tag == "M3":
+            return text in types
+        if tag == "N1" and (listed := labels.noted([text])):
+            return listed[0] in gone
         return tag == "N1" and any(note in replaced for _, note, _ in _OUR_NOTE.findall(text))
 
     return tagged.without_lines(record, _TAG, is_ours)
@@ -195,7 +204,20 @@ def write(results: Iterable[Indexed], stream: IO[bytes]) -> None:
             else:
                 record += "".join([f"KW  - {name}\n" for name in names])
                 record += _field("N1", f"Keywords: {marks.note_for(result)}: {'; '.join(names)}")
-        stream.write(f"{record}ER  - \n\n".encode())
+        stream.write(f"{record}{_label_fields(record, result)}ER  - \n\n".encode())
+
+
+def _label_fields(record: str, result: Indexed) -> str:
+    """Types go into M3, the type of work, unless the record has its own. Concepts are keywords."""
+    if not (result.publication_types or result.concepts):
+        return ""
+    own = _parse_type(record).all("M3")
+    added = [("KW", keyword) for keyword in marks.label_keywords(result, types=bool(own))]
+    if result.publication_types and not own:
+        added.append(("M3", labels.cell(result.publication_types)))
+    had = Article(publication_types=labels.from_value("; ".join(own)))
+    added += [("N1", note) for note in labels.notes_for(result, had)]
+    return "".join(_field(*field) for field in added)
 
 
 def _type_first(record: str) -> str:

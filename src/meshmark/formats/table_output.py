@@ -6,11 +6,11 @@ from tempfile import TemporaryFile
 
 from meshmark.article import Article, Indexed, are_confirmed, is_missing
 from meshmark.files import fastjson
-from meshmark.formats import json_input, nested, tables
+from meshmark.formats import json_input, labels, nested, tables
 from meshmark.formats.citation import NO_CITATION, citation_of
 from meshmark.formats.headers import Cell, Column, Row, columns_of
 from meshmark.formats.marks import shown_score
-from meshmark.formats.tables import ADDED
+from meshmark.formats.tables import ADDED, RUN
 
 _OWN = "id pmid doi title abstract journal year mesh".split()
 _CITED = (
@@ -28,6 +28,8 @@ def added_cells(result: Indexed) -> list[str]:
         "; ".join(map(str, result.headings)),
         "; ".join([heading.ui for heading in result.headings]),
         "; ".join([f"{score:.3f}" for score in scores]),
+        labels.cell(result.publication_types),
+        labels.cell(result.concepts),
     ]
 
 
@@ -51,7 +53,10 @@ class EarlierColumns:
     def names(self, present: Sequence[str]) -> list[str]:
         """Return the names for the added columns, given those that the table has."""
         suffix, run = "", 1
-        while suffix in self._kept or 0 < sum(n + suffix in present for n in ADDED) < len(ADDED):
+        while suffix in self._kept or (
+            any(name + suffix in present for name in ADDED)
+            and not all(name + suffix in present for name in RUN)
+        ):
             run += 1
             suffix = f"_{run}"
         return [name + suffix for name in ADDED]

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from meshmark.article import Article, EarlierRun, Heading, are_confirmed
+from meshmark.article import LABEL_FIELDS, Article, EarlierRun, Heading, are_confirmed
 from meshmark.errors import InputError, MeshmarkError
-from meshmark.formats import headers, headings, nested
+from meshmark.formats import headers, headings, labels, nested
 from meshmark.formats.citation import Citation
 from meshmark.formats.headers import Cell, Row, filled
 from meshmark.formats.input import InputFile, log
 from meshmark.formats.mapping import ARTICLE_ROLES, Chosen, FieldMap, chosen_paths, listing
 
-ADDED = "meshmark_status", "meshmark_headings", "meshmark_ids", "meshmark_scores"
+# An earlier run is known by the first four, since releases before 0.3 added no others.
+RUN = "meshmark_status", "meshmark_headings", "meshmark_ids", "meshmark_scores"
+ADDED = *RUN, *(f"meshmark_{field}" for field in LABEL_FIELDS)
 
 _MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"}
 _SCOPUS_ID = re.compile(r"2-s2\.0-\d+")
@@ -45,12 +47,12 @@ class Table:
         self.columns = headers.columns_of(self.names)
         self._read = [int(str(key)) for key in found.keys(ARTICLE_ROLES)]
         self.text_columns = [int(str(key)) for key in found.keys(("title", "abstract"))]
-        # The columns that each earlier run of meshmark added, in the order of `ADDED`.
+        # The columns that each earlier run of meshmark added, in the order of `RUN`.
         suffixes = [n.removeprefix(ADDED[0]) for n in self.names if n.startswith(ADDED[0])]
         self.runs = {
-            suffix: [self.names.index(name + suffix) for name in ADDED]
+            suffix: [self.names.index(name + suffix) for name in RUN]
             for suffix in suffixes
-            if all(name + suffix in self.names for name in ADDED)
+            if all(name + suffix in self.names for name in RUN)
         }
         ours = {n for columns in self.runs.values() for n in columns}
         self._names_ours = not ours.isdisjoint(found.keys(["mesh"]))  # the user, as the headings
@@ -77,6 +79,20 @@ class Table:
         article.headings = article.headings or reviewed
         if not are_confirmed(found[-1]):
             article.earlier_run = EarlierRun(found[-1], indexing)
+        for suffix, listed in zip(self.runs, found, strict=True):
+            self._read_labels(article, cells, suffix, are_confirmed(listed))
+
+    def _read_labels(self, article: Article, cells: Row, suffix: str, reviewed: bool) -> None:
+        for field in LABEL_FIELDS:
+            if (name := f"meshmark_{field}{suffix}") in self.names:
+                text = "".join(self.values(cells, [self.names.index(name)]).values())
+                listed = labels.from_value(text) or ()
+                if reviewed:
+                    # An empty cell may be of a review that never asked.
+                    setattr(article, field, listed or None)
+                else:
+                    unchecked = [label._replace(score=labels.UNCHECKED) for label in listed]
+                    labels.set_assigned(article, field, unchecked)
 
     def earlier_headings(self, cells: Row, suffix: str) -> tuple[Heading, ...]:
         """The headings of an earlier run, with no ids or scores if their list has been edited."""

@@ -1,9 +1,9 @@
 """A table for people to read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
-from meshmark.article import Explanation, Indexed
+from meshmark.article import Explanation, Heading, Indexed, Label
 from meshmark.formats.fields import printable
 
 _REMARKS = {
@@ -26,10 +26,16 @@ def _lines(result: Indexed) -> Iterator[str]:
         yield f"  ({result.status}: {_REMARKS[result.status]})"
     elif not result.headings:
         yield "  (no heading passed the cut)"
-    for heading in result.headings:
-        yield f"  {heading.score:4.2f}  {heading.ui:10}  {heading}"
-        if heading.explanation:
-            yield from (" " * 22 + printable(line) for line in _reasons(heading.explanation))
+    parts: list[tuple[Sequence[Heading | Label], str]] = [
+        (result.headings, ""),
+        (result.concepts, " [Supplementary Concept]"),
+        (result.publication_types, " [Publication Type]"),
+    ]
+    for assigned, tag in parts:
+        for item in assigned:
+            yield f"  {item.score:4.2f}  {item.ui:10}  {item}{tag}"
+            if item.explanation:
+                yield from (" " * 22 + printable(line) for line in _reasons(item.explanation))
 
 
 def _reasons(why: Explanation) -> Iterator[str]:

@@ -55,7 +55,12 @@ class Descriptor(NamedTuple):
     terms: Sequence[str] = ()  # entry terms, without the name
     qualifiers: Sequence[str] | None = None  # allowable ones; None if the file lists none at all
     indexable: bool = True  # publication types are not
-    scope_note: str = ""  # only when read from NLM's file: models do not store it
+    # The rest is there only when read from NLM's file, since models do not store it.
+    scope_note: str = ""
+    actions: Sequence[str] = ()  # a drug's pharmacological actions, as ids
+    # Entry combinations: a subheading, and the id and subheading (or "") that stand for the pair.
+    combinations: Sequence[Sequence[str]] = ()
+    is_new: bool = False  # from the vocabulary's year, or the one before
 
 
 class Vocabulary:
@@ -123,6 +128,12 @@ class Vocabulary:
             for parent in parents:
                 children[parent].append(child)
         return children
+
+    def ancestors(self, number: int) -> list[int]:
+        """The headings above one, along any of its own tree numbers."""
+        places = (place.split(".") for place in self.descriptors[number].tree_numbers)
+        above = (".".join(parts[:depth]) for parts in places for depth in range(1, len(parts)))
+        return sorted({self.tree[place] for place in above if place in self.tree} - {number})
 
     def branch(self, root: str) -> list[int]:
         """The headings at and below a category letter, tree number, id, name or entry term."""

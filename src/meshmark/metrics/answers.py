@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from meshmark.arrays.sparse import Rows
-from meshmark.article import ONLY_PREDICTIONS, Article, Heading
+from meshmark.article import ONLY_PREDICTIONS, Article, Heading, Label
 from meshmark.errors import MeshmarkError
 from meshmark.mesh import Vocabulary
 from meshmark.metrics.flat import Counts
+from meshmark.metrics.labels import LabelCounts, LabelTally
 
 
 class Answer(NamedTuple):
@@ -21,6 +22,8 @@ class Answer(NamedTuple):
     article: Article
     assigned: Sequence[Heading] | None  # None for no answer at all
     candidates: Sequence[Heading] | None = None  # all that it scored, if more than it assigned
+    publication_types: Sequence[Label] = ()
+    concepts: Sequence[Label] = ()
 
 
 class DetailCounts(NamedTuple):
@@ -48,6 +51,7 @@ class Answers:
     predicted: int  # articles left out for having only meshmark's own headings
     unknown_true: Counter[str]  # headings left out for not being in the vocabulary
     unknown_assigned: Counter[str]
+    labels: LabelCounts
 
     @classmethod
     def collect(
@@ -58,7 +62,8 @@ class Answers:
         ids, pmids, titles, missing, unlabelled, predicted = [], [], [], 0, 0, 0
         details = array("i")
         gives_details = False
-        for article, chosen, ranked in answers:
+        labels = LabelTally(vocabulary)
+        for article, chosen, ranked, types, concepts in answers:
             true = truth.resolve(article.indexing)
             if not true:
                 predicted += article.has_only_predictions
@@ -69,6 +74,7 @@ class Answers:
             truth.append(true)
             assigned.append(given)
             candidates.append(given if ranked is None else candidates.resolve(ranked))
+            labels.add(article, types, concepts)
             ids.append(article.id)
             pmids.append(article.pmid)
             titles.append(article.title)
@@ -96,6 +102,7 @@ class Answers:
             predicted,
             truth.unknown,
             assigned.unknown,
+            labels.counts(),
         )
 
     def __len__(self) -> int:

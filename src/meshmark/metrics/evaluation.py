@@ -1,5 +1,6 @@
 """Every measure of one system on one set of articles."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.sparse import csc_array
 from meshmark.arrays.sparse import Rows
 from meshmark.errors import MeshmarkError
 from meshmark.mesh import CATEGORIES, CHECK_TAGS
+from meshmark.mesh.publication_types import MAIN_TYPES
 from meshmark.metrics.answers import Answers
 from meshmark.metrics.bands import BANDS, band_masks
 from meshmark.metrics.bootstrap import Estimate, bootstrap
@@ -24,7 +26,7 @@ MEASURES = (
     "accuracy",
     *(f"{measure}_at_{k}" for measure in ("precision", "ndcg") for k in DEPTHS),
     *(f"{group}_f1" for group in ("check_tag", *BANDS)),
-    *(f"{detail}_{part}" for detail in ("major", "pair") for part in _PARTS),
+    *(f"{detail}_{part}" for detail in ("major", "pair", "type", "concept") for part in _PARTS),
     "calibration_error",
 )
 
@@ -113,6 +115,10 @@ class Evaluation:
         for name, details in (("major", self.answers.major), ("pair", self.answers.pairs)):
             if details and (total := details.counts.total(weights)).true:
                 found |= total.measures(name)
+        labels = self.answers.labels
+        for name, counts in (("type", labels.types), ("concept", labels.concepts)):
+            if counts and (total := counts.total(weights)).true:
+                found |= total.measures(name)
         if self.calibration:
             found["calibration_error"] = self.calibration.error(weights)
         return {name: float(value) for name, value in found.items()}
@@ -135,6 +141,9 @@ class Evaluation:
             "false_negatives": true - hits,
             "true_negatives": len(answers) * len(self.vocabulary) - assigned - true + hits,
             "detailed_articles": int(answers.major.known.sum()) if answers.major else 0,
+            "typed_articles": answers.labels.typed_articles,
+            "concept_articles": answers.labels.concept_articles,
+            **self._type_scores(),
             "unlabelled_articles": answers.unlabelled,
             "missing_articles": answers.missing,
             "extra_articles": self.extra,
@@ -142,6 +151,17 @@ class Evaluation:
             "unknown_true_headings": answers.unknown_true.total(),
             "unknown_assigned_headings": answers.unknown_assigned.total(),
         }
+
+    def _type_scores(self) -> dict[str, float | None]:
+        """The precision and recall of each main type, under a key such as `review_precision`."""
+        scores: dict[str, float | None] = {}
+        for name in MAIN_TYPES.values():
+            counts, key = self.answers.labels.by_type.get(name), re.sub(r"\W+", "_", name.lower())
+            scores[f"{key}_precision"] = (
+                float(counts.precision) if counts and counts.assigned else None
+            )
+            scores[f"{key}_recall"] = float(counts.recall) if counts and counts.true else None
+        return scores
 
 
 def paired_differences(first: Evaluation, second: Evaluation) -> dict[str, Estimate]:

@@ -1,6 +1,7 @@
 """Why a heading got its score, read from the computation that gave it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -34,12 +35,30 @@ def explain(
     for heading, by_word, by_source in zip(headings.tolist(), shares, weights.T, strict=True):
         explanations.append(
             Explanation(
-                _passages(article, batch, heading),
+                _passages(article, *_mentions(batch, heading, sources.values())),
                 _largest(words, by_word, min(_WORDS, int(np.count_nonzero(by_word)))),
                 _largest(list(sources), by_source, len(sources)),
             )
         )
     return explanations
+
+
+def explain_concept(
+    model: Model, article: Article, batch: Batch, concept: int, features: np.ndarray
+) -> Explanation:
+    """Explain a concept of a batch of one article, given the features that it was weighed by.
+
+    One that the text does not mention has the passages of the headings that imply it.
+    """
+    assert model.concepts and model.analyzer.concepts
+    table = model.analyzer.concepts.table
+    mentions = batch.concepts.values[batch.concepts.columns == concept]
+    if not len(mentions):
+        mapped = table.mapped_to.columns[table.mapped_to.row(concept)]
+        mentions = batch.mentions.values[np.isin(batch.mentions.columns, mapped)]
+    weights = model.concepts.source_weights(table, concept, features)
+    sources = _largest(list(weights), np.array(list(weights.values())), len(weights))
+    return Explanation(_passages(article, mentions), (), sources)
 
 
 def _source_weights(
@@ -79,9 +98,17 @@ def _words(
     return list(numbers), np.array([np.bincount(owners, row, len(numbers)) for row in shares])
 
 
-def _passages(article: Article, batch: Batch, heading: int) -> tuple[Passage, ...]:
+def _mentions(batch: Batch, heading: int, sources: Iterable[Evidence]) -> list[np.ndarray]:
+    """The heading's own mentions or, if it has none, those that led a source to it."""
+    if len(own := batch.mentions.values[batch.mentions.columns == heading]):
+        return [own]
+    found = (source.passages(batch, heading) for source in sources)
+    return [mentions for mentions in found if mentions is not None]
+
+
+def _passages(article: Article, *mentions: np.ndarray) -> tuple[Passage, ...]:
     passages = []
-    for mention in batch.mentions.values[batch.mentions.columns == heading]:
+    for mention in chain(*mentions):
         start, end = int(mention["start"]), int(mention["end"])
         if mention["flags"] & IN_TITLE:
             passages.append(Passage("title", start, end, article.title[start:end]))

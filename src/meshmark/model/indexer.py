@@ -11,16 +11,27 @@ import numpy as np
 
 from meshmark.arrays.bitmap import Bitmap, pmid_numbers
 from meshmark.arrays.sparse import Rows
-from meshmark.article import Article, Explanation, Heading, Indexed
+from meshmark.article import (
+    HIGHEST_SCORE,
+    LABEL_FIELDS,
+    Article,
+    Explanation,
+    Heading,
+    Indexed,
+    Label,
+)
 from meshmark.errors import MeshmarkError, ModelError
 from meshmark.formats.objects import as_articles
 from meshmark.jobs.local import cores, map_in_order, single_threaded_blas
+from meshmark.mesh.concepts import ConceptTable
+from meshmark.mesh.rules import combined
 from meshmark.model.choice import Choice
 from meshmark.model.explanations import explain
 from meshmark.model.folder import BUNDLED, ModelLoader, identity, read_pmids
+from meshmark.model.labels import assign_concepts, assign_types
 from meshmark.model.model import Model
 from meshmark.model.scorer import Scores, title_only
-from meshmark.ranking.details import CONSIDERED
+from meshmark.ranking.details import CONSIDERED, kinds_of
 from meshmark.recipes.parts import SOURCES
 from meshmark.text.analyzer import STATUSES, Batch
 
@@ -28,7 +39,6 @@ MAX_CHARACTERS = 2_000_000  # in one article: a long book
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 384, 500_000
 _FEW = 32  # articles, which are not worth starting a thread for
 _NETWORK_BATCH = 64
-_HIGHEST_SCORE = 0.9999  # 1 is kept for what a person confirmed
 _MAX_WORKERS = 8  # more would only queue for the GIL
 
 _receiving = Lock()
@@ -56,6 +66,8 @@ class Indexer:
         self._batch = _NETWORK_BATCH if has_network else _BATCH_ARTICLES
         self._threads = threads or min(cores(), _MAX_WORKERS)
         self.manifest, self.vocabulary = model.manifest, model.vocabulary
+        rules = model.details and model.details.rules
+        self._combinations = rules.entry_combinations() if rules else {}
         self._ids, self._names = (
             np.array(v, object) for v in (self.vocabulary.ids, self.vocabulary.names)
         )
@@ -82,6 +94,27 @@ class Indexer:
     def training_frequency(self) -> np.ndarray:
         """Each heading's share of the training articles."""
         return self._model.counts / self.manifest.training["articles"]
+
+    @property
+    def concepts(self) -> ConceptTable | None:
+        """The supplementary concepts that the model knows, if it was trained with any."""
+        terms = self._model.analyzer.concepts
+        return terms.table if terms else None
+
+    @property
+    def label_fields(self) -> tuple[str, ...]:
+        """Those of "publication_types" and "concepts" that the model assigns."""
+        parts = self._model.types, self._model.concepts
+        return tuple(field for field, part in zip(LABEL_FIELDS, parts, strict=True) if part)
+
+    def find_concepts(self, text: str, limit: int = 10) -> list[Label]:
+        """Return the concepts that have this term, and then those whose name starts with it."""
+        if not (table := self.concepts) or not (text := " ".join(text.split())):
+            return []
+        found = self._model.analyzer.analyze([Article(title=text)]).concepts
+        whole = found.columns[(found.values["start"] == 0) & (found.values["end"] == len(text))]
+        numbers = dict.fromkeys([*whole.tolist(), *table.starting_with(text, limit)])
+        return list(map(table.label, numbers))[:limit]
 
     def trained_on(self, pmids: Sequence[str]) -> np.ndarray:
         """Return, for each PMID, whether the model lists it among its training articles."""
@@ -139,13 +172,29 @@ class Indexer:
         fields = (
             self._ids[rows.columns].tolist(),
             self._names[rows.columns].tolist(),
-            np.minimum(rows.values.astype(np.float64).round(6), _HIGHEST_SCORE).tolist(),
+            np.minimum(rows.values.astype(np.float64).round(6), HIGHEST_SCORE).tolist(),
             *self._details(batch, scores, shown),
             [*self._explanations(articles, batch, scores, shown)] if explained else repeat(None),
         )
-        return _results(
-            articles, batch.status, rows, fields, assigned[shown] if everything else None
+        types = assign_types(self._model, batch, scores.scored)
+        concepts = assign_concepts(
+            self._model, batch, scores.scored, choice.wanted, articles if explained else ()
         )
+        rest = zip(articles, batch.status.tolist(), types, concepts, strict=True)
+        results = _results(rest, rows, fields, assigned[shown] if everything else None)
+        return map(partial(self._combined, choice), results) if self._combinations else results
+
+    def _combined(
+        self, choice: Choice, found: tuple[Indexed, list[Heading]]
+    ) -> tuple[Indexed, list[Heading]]:
+        """Apply the vocabulary's entry combinations to a result's headings."""
+        result, pairs = found[0], self._combinations
+        if any((h.ui, qualifier) in pairs for h in result.headings for qualifier in h.qualifiers):
+            numbers, wanted = self.vocabulary.numbers, choice.wanted
+            headings = combined(result.headings, pairs)
+            kept = [h for h in headings if wanted is None or wanted[numbers[h.ui]]]
+            result.headings = kept[: choice.top]
+        return found
 
     def _details(
         self, batch: Batch, scores: Scores, shown: np.ndarray
@@ -160,7 +209,7 @@ class Indexer:
         major, qualifiers = np.zeros(len(shown), np.bool_), np.empty(len(shown), object)
         qualifiers.fill(())
         major[considered], qualifiers[considered] = details.choose(
-            probabilities, title_only(batch)[likely.row_indices()]
+            probabilities, kinds_of(batch)[likely.row_indices()]
         )
         return major[shown].tolist(), qualifiers[shown].tolist()
 
@@ -189,8 +238,7 @@ def _last_received(folder: Path | None, sent: str, threads: int) -> Indexer:
 
 
 def _results(
-    articles: list[Article],
-    statuses: np.ndarray,
+    articles: Iterable[tuple[Article, int, list[Label], list[Label]]],
     rows: Rows,
     fields: Iterable[Iterable[Any]],
     assigned: np.ndarray | None,
@@ -200,10 +248,10 @@ def _results(
     headings = map(partial(tuple.__new__, Heading), zip(*fields, strict=False))
     chosen = iter(() if assigned is None else assigned.tolist())
     sizes = np.diff(rows.indptr).tolist()
-    for article, status, size in zip(articles, statuses.tolist(), sizes, strict=True):
+    for (article, status, types, concepts), size in zip(articles, sizes, strict=True):
         listed = list(islice(headings, size))
         own = listed if assigned is None else list(compress(listed, islice(chosen, size)))
-        yield Indexed(article, STATUSES[status], own), listed
+        yield Indexed(article, STATUSES[status], own, types, concepts), listed
 
 
 def _batches(articles: Iterable[Article], most: int) -> Iterator[list[Article]]:

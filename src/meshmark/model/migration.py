@@ -54,6 +54,10 @@ def migrate_arrays(arrays: Arrays, headings: int) -> None:
             arrays[part]["heading_offsets"] = arrays[part].pop("shifts", np.zeros(0))
         if not len(arrays[part]["heading_offsets"]):
             arrays[part]["heading_offsets"] = np.zeros(headings, np.float32)
+    if "prior" in arrays and arrays["prior"]["facts"].shape[1] == 9:  # less "new", which is last
+        arrays["prior"]["facts"] = np.pad(arrays["prior"]["facts"], ((0, 0), (0, 1)))
+    if "details" in arrays and arrays["details"]["thresholds"].shape == (2, 2):
+        arrays["details"]["thresholds"] = np.tile(arrays["details"]["thresholds"], 2)  # each era
 
 
 def migrate_columns(
@@ -72,7 +76,7 @@ def migrate_columns(
     elif "columns" in own:
         own["columns"] = places[own["columns"]]
     elif tuple(stored) != tuple(current):
-        layer = "first" if "first" in own else "major.first"
+        layer = next(name for name in ("first", "major.first", "network.first") if name in own)
         own[layer] = _with_rows_at(own[layer], places, len(current))
 
 

@@ -15,10 +15,12 @@ from meshmark.model import folder as layout
 from meshmark.model import migration
 from meshmark.model.scorer import Scorer, assemble
 from meshmark.ranking.calibration import Calibration
+from meshmark.ranking.concepts import ConceptModel
 from meshmark.ranking.consistency import Consistency
 from meshmark.ranking.count import PredictedCount
 from meshmark.ranking.cut import Cut
 from meshmark.ranking.details import DetailModel
+from meshmark.ranking.publication_types import TypeModel
 from meshmark.ranking.stages import column_names
 from meshmark.recipes import Stage
 from meshmark.recipes.parts import BLEND, RANKERS, SOURCES, evidence_class, ranker_class
@@ -32,6 +34,8 @@ _PARTS: dict[str, Any] = {
     "consistency": Consistency,
     "count": PredictedCount,
     "details": DetailModel,
+    "types": TypeModel,
+    "concept-ranker": ConceptModel,
 }
 
 
@@ -44,6 +48,8 @@ class Model:
     scorer: Scorer
     cut: Cut
     details: DetailModel | None
+    types: TypeModel | None
+    concepts: ConceptModel | None
 
     def write(self, folder: Path, card: str, pmids: Bitmap | None) -> None:
         """Write the model to a folder, with its card and the PMIDs of its training articles."""
@@ -62,11 +68,15 @@ class Model:
             "consistency": self.scorer.consistency,
             "count": self.scorer.count,
             "details": self.details,
+            "types": self.types,
+            "concept-ranker": self.concepts,
         }
         columns: dict[str, list[str]] = {}
         for stage, named in zip(self.scorer.stages, self.manifest.stages, strict=True):
             parts |= {**stage.sources, named["ranker"]: stage.ranker}
             columns |= {name: list(source.columns) for name, source in stage.sources.items()}
+        if self.concepts:
+            columns["concept-ranker"] = list(self.concepts.columns)
         for name, part in parts.items():
             if part is not None:
                 (folder / name).mkdir()
@@ -111,7 +121,8 @@ class Model:
         )
         vocabulary = Vocabulary.load(folder / layout.MESH)
         analyzer, cut = cast(Analyzer, parts["text"]), cast(Cut, parts["cut"])
-        return cls(manifest, vocabulary, counts, analyzer, scorer, cut, parts["details"])
+        further = parts["details"], parts["types"], parts["concept-ranker"]
+        return cls(manifest, vocabulary, counts, analyzer, scorer, cut, *further)
 
 
 def _match_columns(
@@ -125,3 +136,7 @@ def _match_columns(
         tables["details"] = max(number for name, number in tables.items() if name != BLEND)
     for part, number in tables.items():
         migration.migrate_columns(arrays, part, stored[number], current[number], folder)
+    if (part := "concept-ranker") in arrays:
+        migration.migrate_columns(
+            arrays, part, manifest.columns[part], ConceptModel.columns, folder
+        )

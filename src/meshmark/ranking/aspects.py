@@ -23,8 +23,9 @@ _FEATURES = 12_000  # the commonest
 _STEMS = 2048  # the commonest, at each place beside a mention
 _KINDS = 3  # of mention: in the abstract, nested, in the title
 _FIRST_PLACE = _KINDS + NEIGHBOURS * _STEMS
-_UNITS = 96
-_EPOCHS, _BATCH, _RATE, _DROPOUT = 3, 64, 0.05, 0.3
+_UNITS = 128
+_COMPANY, _HIDDEN = 0.1, 0.5
+_EPOCHS, _BATCH, _RATE, _DROPOUT = 6, 64, 0.05, 0.45
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Aspects(Stored):
     local: Vectors  # kinds of mention, then the stems beside them, then places in the tree
     places: Rows  # each heading's
     outputs: np.ndarray
+    company: Vectors | None  # the places of the article's other headings; not before format 3
 
     @classmethod
     def fit(
@@ -53,6 +55,7 @@ class Aspects(Stored):
         count = place_rows.columns.max() + 1
         sizes = features.columns.max(initial=0) + 1, _FIRST_PLACE + count
         text, local = (Table(np.zeros((size, _UNITS), np.float32)) for size in sizes)
+        company = Table(np.zeros((count, _UNITS), np.float32))
         outputs = rng.standard_normal((_UNITS, targets.shape[1]), np.float32) / 10
         local.vectors[_FIRST_PLACE:] = rng.normal(0.02, 0.05, (count, _UNITS))
         squares = np.full_like(outputs, 1.0)
@@ -65,7 +68,12 @@ class Aspects(Stored):
                 entries = numbered.take(chosen)
                 texts = features.take(chosen).dropout(_DROPOUT, rng)
                 near = around.take(entries.values)
-                inputs = text.combine(texts)[entries.row_indices()] + local.combine(near)
+                # A model will have only its own guesses at the headings, so half are hidden.
+                others = _company(
+                    labels.take(chosen).dropout(_HIDDEN, rng), place_rows, 1 - _HIDDEN
+                )
+                shared = text.combine(texts) + company.combine(others)
+                inputs = shared[entries.row_indices()] + local.combine(near)
                 rows = entries.values
                 delta, gradient = backpropagate(
                     inputs, outputs, usual[rows], targets[rows], weights[rows]
@@ -73,13 +81,16 @@ class Aspects(Stored):
                 rate = _RATE * (1 - epoch / (_EPOCHS + 1))
                 squares += gradient**2
                 outputs -= rate * gradient / np.sqrt(squares)
-                text.update(texts, np.add.reduceat(delta, entries.indptr[:-1]), rate)
+                by_article = np.add.reduceat(delta, entries.indptr[:-1])
+                text.update(texts, by_article, rate)
+                company.update(others, by_article, rate)
                 local.update(near, delta, rate)
         return cls(
             Vectors.from_matrix(text.vectors),
             Vectors.from_matrix(local.vectors),
             place_rows,
             outputs,
+            Vectors.from_matrix(company.vectors),
         )
 
     @property
@@ -89,7 +100,10 @@ class Aspects(Stored):
     def log_odds_changes(self, batch: Batch, headings: Rows) -> np.ndarray:
         """For each entry of `headings`, what the text adds to each output's log odds."""
         hidden = self.local.combine(_surroundings(batch.mentions, headings, self.places))
-        hidden += self.text.combine(batch.features)[headings.row_indices()]
+        shared = self.text.combine(batch.features)
+        if self.company:
+            shared += self.company.combine(_company(headings, self.places))
+        hidden += shared[headings.row_indices()]
         return np.maximum(hidden, 0, out=hidden) @ self.outputs
 
 
@@ -105,6 +119,13 @@ def backpropagate(
     errors = sigmoid(usual + hidden @ outputs) - targets
     errors *= weights[:, None]
     return (errors @ outputs.T) * (hidden > 0), hidden.T @ errors
+
+
+def _company(headings: Rows, places: Rows, scale: float = 1) -> Rows:
+    """Each article's places in the tree, weighted by the scores of its headings there."""
+    own = places.take(headings.columns)
+    weights = headings.values[own.row_indices()] * np.float32(_COMPANY * scale)
+    return Rows(own.indptr[headings.indptr], own.columns, weights)
 
 
 def _surroundings(mentions: Rows, headings: Rows, places: Rows) -> Rows:

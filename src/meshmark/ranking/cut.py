@@ -94,6 +94,11 @@ def best_threshold(scores: np.ndarray, is_true: np.ndarray, size: float, hits: f
     return float(levels[middle : middle + 2].mean())
 
 
+def threshold_reaching(scores: np.ndarray, is_true: np.ndarray, precision: float) -> float:
+    """The lowest threshold at which this share was right, or infinity if none reached it."""
+    return float(_precision_curve(scores, is_true)[np.searchsorted(_PRECISIONS, precision - 1e-9)])
+
+
 def _precision_curve(scores: np.ndarray, is_true: np.ndarray) -> np.ndarray:
     levels, found, assigned = _ranked(scores, is_true)
     precisions = np.where(assigned >= _MIN_SUPPORT, found / assigned, -1)

@@ -10,17 +10,26 @@ from meshmark.arrays.kernels import sigmoid
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
 from meshmark.mesh.renumbering import Renumbering
+from meshmark.mesh.rules import are_related
 from meshmark.ranking.network import Network
 from meshmark.ranking.qualifiers import BARE, MAJOR_FEATURES, QualifierEvidence
-from meshmark.text.analyzer import Batch
+from meshmark.ranking.rules import HeadingRules, allowed_together
+from meshmark.text.analyzer import TITLE_ONLY, Batch
 
 CONSIDERED = 0.18  # headings less likely than this get neither, whatever cut the user asks for
+_AUTOMATED_SINCE = 2022  # NLM's program has indexed most articles, and gives fewer subheadings
+
+
+def kinds_of(batch: Batch) -> np.ndarray:
+    """Return for each article: 1 for a title alone, plus 2 if it is recent or has no year."""
+    years = np.array([article.year or _AUTOMATED_SINCE for article in batch.articles])
+    return (batch.status == TITLE_ONLY) + 2 * (years >= _AUTOMATED_SINCE)
 
 
 class DetailScores(NamedTuple):
     """The probability that a heading is right and major, and right with each likely subheading."""
 
-    major: np.ndarray
+    major: Rows  # one row an article
     qualifiers: Rows  # one row a heading
 
 
@@ -31,11 +40,14 @@ class DetailModel(Stored):
     qualifiers: Network
     names: np.ndarray
     bare: np.ndarray  # for each heading, whether it is never a major topic
-    thresholds: np.ndarray  # for major topics and for subheadings, by with and without an abstract
+    thresholds: np.ndarray  # for major topics and for subheadings, by `kinds_of`
+    rules: HeadingRules | None  # which models before format 3 lack
 
     def __post_init__(self) -> None:
         self._ranker_columns = len(self.major.first) - MAJOR_FEATURES
         names = self.names.tolist()
+        related = [[are_related(first, second) for second in names] for first in names]
+        self._related = np.array(related, np.bool_).reshape(len(names), len(names))
         self._spell = lru_cache(maxsize=1 << 14)(
             lambda code: tuple(names[n - 1] for n in sorted(code.to_bytes(8)) if n)
         )
@@ -46,6 +58,7 @@ class DetailModel(Stored):
             evidence=self.evidence.remap(numbers, self.names.tolist()),
             major=self.major.remap(numbers),
             bare=np.isin(numbers.new.ids, BARE),
+            rules=HeadingRules.build(numbers.new, self.rules.both_major if self.rules else 0),
         )
 
     def score(self, batch: Batch, likely: Rows, features: np.ndarray) -> DetailScores:
@@ -58,11 +71,22 @@ class DetailModel(Stored):
         proposed = self.evidence.propose(likely, facts, changes, major)
         probabilities = sigmoid(self.qualifiers.logits(proposed.values, proposed.columns))
         probabilities *= likely.values[proposed.row_indices()]
-        return DetailScores(major * likely.values, proposed._replace(values=probabilities))
+        proposed = proposed._replace(values=probabilities)
+        allowed = proposed.where(allowed_together(proposed, self._related))
+        return DetailScores(likely._replace(values=major * likely.values), allowed)
 
-    def choose(self, scores: DetailScores, title_only: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def stars(self, major: Rows, kinds: np.ndarray) -> np.ndarray:
+        """Return whether each heading is major, given its probability and its kind of article."""
+        starred = major.values >= self.thresholds[0, kinds]
+        if self.rules:
+            own = major.where(starred)
+            is_second = self.rules.has_likelier_relative(own)
+            starred[starred] = ~is_second | (own.values >= self.rules.both_major)
+        return starred
+
+    def choose(self, scores: DetailScores, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each heading, whether it is major, and a tuple of its subheadings."""
-        major_level, qualifier_level = self.thresholds[:, title_only]
+        qualifier_level = self.thresholds[1, kinds]
         proposed = scores.qualifiers
         row_of = proposed.row_indices()
         chosen = proposed.values >= qualifier_level[row_of]
@@ -74,4 +98,5 @@ class DetailModel(Stored):
         )
         distinct, which = np.unique(codes, return_inverse=True)
         spelled = map(self._spell, distinct.tolist())
-        return scores.major >= major_level, np.fromiter(spelled, object, len(distinct))[which]
+        qualifiers = np.fromiter(spelled, object, len(distinct))[which]
+        return self.stars(scores.major, kinds), qualifiers

@@ -11,7 +11,9 @@ DEFAULT = Recipe(
     "Term matches, linear models and word vectors under two small rankers; fast on any CPU.",
     (
         Stage(
-            ("lexical", "overlap", "association", "linear", "prior"), FIRST_STAGE_RANKER, keep=40
+            ("lexical", "overlap", "concepts", "association", "linear", "prior"),
+            FIRST_STAGE_RANKER,
+            keep=40,
         ),
         Stage(("context", "profile", "embedding"), "ranker", keep=40),
     ),

@@ -30,6 +30,7 @@ SOURCES = {
     "overlap": SourceKind("evidence.overlap:Overlap"),
     "association": SourceKind("evidence.association:Association"),
     "linear": SourceKind("evidence.linear:Linear"),
+    "concepts": SourceKind("evidence.concepts:MappedHeadings"),
     "prior": SourceKind("evidence.prior:Prior", proposes=False),
     "profile": SourceKind("evidence.profile:Profile", proposes=False),
     "embedding": SourceKind("evidence.embedding:Embedding", proposes=False),

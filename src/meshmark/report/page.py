@@ -22,6 +22,7 @@ class _System(NamedTuple):
     estimates: dict[str, Estimate]
     scores: dict[str, float | None]
     categories: dict[str, Counts]
+    types: dict[str, Counts]
     details: Breakdown
     caveats: list[str]
 
@@ -35,7 +36,14 @@ def write_report(path: str | Path, systems: Mapping[str, Evaluation], about: str
     evaluations = list(systems.values())
     shown = [
         _System(
-            letter, name, e.estimates, e.scores(), e.by_category(), Breakdown(e), wording.caveats(e)
+            letter,
+            name,
+            e.estimates,
+            e.scores(),
+            e.by_category(),
+            e.answers.labels.by_type,
+            Breakdown(e),
+            wording.caveats(e),
         )
         for letter, (name, e) in zip("AB", systems.items(), strict=False)
     ]

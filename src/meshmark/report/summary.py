@@ -22,9 +22,13 @@ def score_table(systems: Mapping[str, Evaluation]) -> str:
     evaluations = list(systems.values())
     scores = flat_scores(*evaluations)
     if len(systems) == 1:
-        return f"{scores['articles']:,} articles\n\n{_aligned(_one_system(scores))}"
+        rows = _one_system(scores) + _by_type(evaluations[0], "")
+        return f"{scores['articles']:,} articles\n\n{_aligned(rows)}"
+    rows = _two_systems(scores)
+    for letter, evaluation in zip("AB", evaluations, strict=True):
+        rows += _by_type(evaluation, f" ({letter})")
     names = "\n".join(f"{letter}: {name}" for letter, name in zip("AB", systems, strict=True))
-    return f"{scores['articles']:,} articles\n{names}\n\n{_aligned(_two_systems(scores))}"
+    return f"{scores['articles']:,} articles\n{names}\n\n{_aligned(rows)}"
 
 
 def _one_system(scores: dict[str, float | None]) -> list[list[str]]:
@@ -51,6 +55,23 @@ def _two_systems(scores: dict[str, float | None]) -> list[list[str]]:
         rows += [[section], *found] if found else []
     counts = ([_label(n), _cell(scores[n]), _cell(scores[f"second_{n}"])] for n in _CONFUSION)
     return [*rows, [], *counts]
+
+
+def _by_type(evaluation: Evaluation, system: str) -> list[list[str]]:
+    rows = [
+        [
+            f"  {name}",
+            _cell(float(counts.precision) if counts.assigned else None),
+            _cell(float(counts.recall) if counts.true else None),
+            _cell(int(counts.true)),
+        ]
+        for name, counts in evaluation.answers.labels.by_type.items()
+    ]
+    return (
+        [[], [f"Publication types{system}", "Precision", "Recall", "Articles"], *rows]
+        if rows
+        else []
+    )
 
 
 def _label(name: str) -> str:

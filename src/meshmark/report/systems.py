@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from meshmark.article import Article, Heading
+from meshmark.article import LABEL_FIELDS, Article, Heading, Label
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats import read
 from meshmark.mesh import Vocabulary
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from meshmark.model.indexer import Indexer
 
 Key = tuple[str, str]  # the kind of identifier, and its value
+
+
+class _Predicted(NamedTuple):
+    headings: Sequence[Heading]
+    publication_types: Sequence[Label]
+    concepts: Sequence[Label]
 
 
 def evaluate(
@@ -46,7 +52,13 @@ def evaluate(
     if text_only:
         articles = (replace(article, journal="", year=None) for article in articles)
     answers = (
-        Answer(r.article, r.headings if r.status in ("ok", "title-only") else None, candidates)
+        Answer(
+            r.article,
+            r.headings if r.status in ("ok", "title-only") else None,
+            candidates,
+            r.publication_types,
+            r.concepts,
+        )
         for r, candidates in indexer.assign(articles, threshold=threshold, top=top)
     )
     vocabulary = vocabulary or indexer.vocabulary
@@ -72,18 +84,18 @@ def evaluate_predictions(
     from meshmark.model.folder import load_training_frequency, load_vocabulary
 
     waiting = _by_key(predictions)
-    scored = any(h.score != 1 for headings in waiting.values() for h in headings)
+    scored = any(h.score != 1 for found in waiting.values() for h in found.headings)
     if not scored and (threshold is not None or top is not None):
         raise InputError(predictions, "its headings have no scores to apply a threshold or top to")
 
     def answers() -> Iterator[Answer]:
-        for article, headings in _matches(articles, waiting):
-            if headings is None:
+        for article, found in _matches(articles, waiting):
+            if found is None:
                 yield Answer(article, None)
             else:
-                ranked = sorted(headings, key=lambda heading: -heading.score)
+                ranked = sorted(found.headings, key=lambda heading: -heading.score)
                 passed = [h for h in ranked if threshold is None or h.score >= threshold]
-                yield Answer(article, passed[:top], ranked)
+                yield Answer(article, passed[:top], ranked, found.publication_types, found.concepts)
 
     if vocabulary is None or frequency is None:
         bundled = load_vocabulary()
@@ -106,20 +118,20 @@ def _key(article: Article) -> Key:
     return ("PMID", article.pmid) if article.pmid else ("id", article.id)
 
 
-def _by_key(predictions: str | Path) -> dict[Key, Sequence[Heading]]:
-    found: dict[Key, Sequence[Heading]] = {}
+def _by_key(predictions: str | Path) -> dict[Key, _Predicted]:
+    found: dict[Key, _Predicted] = {}
     for article in read(predictions, keep_records=False):
         if (key := _key(article)) in found:
             raise InputError(predictions, f"{' '.join(key)} appears more than once")
-        found[key] = article.predictions
-    if not any(found.values()):
+        found[key] = _Predicted(article.predictions, *map(article.predicted_labels, LABEL_FIELDS))
+    if not any(predicted.headings for predicted in found.values()):
         raise InputError(predictions, "there are no headings in it to score")
     return found
 
 
 def _matches(
-    articles: Iterable[Article], waiting: dict[Key, Sequence[Heading]]
-) -> Iterator[tuple[Article, Sequence[Heading] | None]]:
+    articles: Iterable[Article], waiting: dict[Key, _Predicted]
+) -> Iterator[tuple[Article, _Predicted | None]]:
     """Each article with its prediction, which is taken out of `waiting`."""
     seen = set()
     for article in articles:

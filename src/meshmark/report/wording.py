@@ -14,6 +14,8 @@ AVERAGES = {
     "lca": "Lowest common ancestor",
     "major": "Major topics",
     "pair": "Subheading pairs",
+    "type": "Publication types (first five)",
+    "concept": "Supplementary concepts",
 }
 
 # Groups of headings that have a micro-F1 of their own.

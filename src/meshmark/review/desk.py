@@ -6,13 +6,14 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
-from meshmark.article import Article, Indexed
+from meshmark.article import Article, Indexed, Label
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats.qualifiers import QUALIFIER_IDS
 from meshmark.mesh import Descriptor
+from meshmark.mesh.publication_types import TYPES
 from meshmark.model.indexer import Indexer
 from meshmark.ranking.qualifiers import BARE
-from meshmark.review.entry import Entry, Judged, NotFoundError, Verdict
+from meshmark.review.entry import Entry, Judged, JudgedLabel, NotFoundError, Verdict
 from meshmark.review.store import CHUNK, Store, StoreError
 from meshmark.review.uploads import read_upload
 
@@ -64,7 +65,7 @@ class Desk:
         name = (article.title or article.abstract)[:_LONGEST_NAME]
         with self.store.transaction():
             review = self.store.create(name, self.vocabulary.year)
-            self.store.append(review, 0, results)
+            self.store.append(review, 0, results, self.indexer.label_fields)
             self.store.finish(review)
         return review
 
@@ -91,7 +92,7 @@ class Desk:
                 for batch in _batches(begun.name, articles):
                     start = max(count, begun.articles)
                     results = self.indexer.index_all(islice(batch, start - count, None))
-                    self.store.append(review, start, results)
+                    self.store.append(review, start, results, self.indexer.label_fields)
                     count += len(batch)
                     yield count
         except (NotFoundError, StoreError):
@@ -105,6 +106,11 @@ class Desk:
         """An article with every heading that the model scores for it, and their evidence."""
         article = self.store.entry(review, position).article
         return next(self.indexer.index_all([article], threshold=0, explain=True))
+
+    def explained_concepts(self, review: int, position: int) -> Indexed:
+        """An article with its concepts and their evidence, and only its first heading."""
+        article = self.store.entry(review, position).article
+        return next(self.indexer.index_all([article], top=1, explain=True))
 
     def decide(
         self,
@@ -129,6 +135,29 @@ class Desk:
             heading.major = heading.major if major is None else major
             self.store.record(review, position, heading)
             return self.store.entry(review, position)
+
+    def decide_label(
+        self, review: int, position: int, field: str, ui: str, verdict: Verdict
+    ) -> Entry:
+        """Judge one of an article's "publication_types" or "concepts", adding it if need be."""
+        with self.store.transaction():
+            own = getattr(self.store.entry(review, position), field)
+            label = next((judged for judged in own if judged.ui == ui), None)
+            label = label or self._new_label(field, ui)
+            label.verdict = verdict
+            self.store.record_label(review, position, field, label)
+            return self.store.entry(review, position)
+
+    def _new_label(self, field: str, ui: str) -> JudgedLabel:
+        if field == "publication_types":
+            if ui not in TYPES and self._find(ui).indexable:
+                raise MeshmarkError(f"{self._find(ui).name} is a heading, not a publication type")
+            return JudgedLabel(ui, TYPES.get(ui) or self._find(ui).name)
+        table = self.indexer.concepts
+        if not table or (number := table.resolve(Label(ui, ""))) is None:
+            raise NotFoundError(f"the model has no supplementary concept {ui!r}")
+        found = table.label(number)
+        return JudgedLabel(found.ui, found.name, kind=found.kind)
 
     def swap(self, review: int, position: int, ui: str, to: str) -> Entry:
         """Reject a heading for another, which gets its star and subheadings where it may."""

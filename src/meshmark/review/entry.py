@@ -1,9 +1,9 @@
 """A review, and one article in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from meshmark.article import Article, Heading, Indexed, Status
+from meshmark.article import LABEL_FIELDS, Article, Heading, Indexed, Label, Status
 from meshmark.errors import MeshmarkError
 
 Verdict = Literal["open", "accepted", "rejected"]
@@ -66,14 +66,28 @@ class Judged:
 
 
 @dataclass
+class JudgedLabel:
+    """The same for a publication type or a supplementary concept."""
+
+    ui: str
+    name: str
+    score: float | None = None
+    kind: str = ""
+    verdict: Verdict = "open"
+
+
+@dataclass
 class Entry:
-    """An article under review. Marking it reviewed accepts the headings that are still open."""
+    """An article under review. Marking it reviewed accepts all that is still open."""
 
     position: int
     article: Article
     status: Status
     reviewed: bool
     headings: list[Judged]
+    publication_types: list[JudgedLabel] = field(default_factory=list)
+    concepts: list[JudgedLabel] = field(default_factory=list)
+    asked: tuple[str, ...] = ()  # those of LABEL_FIELDS that its model could suggest
 
     def result(self) -> Indexed:
         """The indexing as it stands: confirmed headings score 1, and rejected ones are gone."""
@@ -81,8 +95,19 @@ class Entry:
         majors_known = any(h.major is not None for h in kept)
         headings = []
         for h in kept:
-            confirmed = self.reviewed or h.verdict == "accepted"
-            score = 1.0 if confirmed else min(h.score or 0.0, _HIGHEST_UNCONFIRMED)
             major = bool(h.major) if majors_known else None
-            headings.append(Heading(h.ui, h.name, score, major, h.qualifiers))
-        return Indexed(self.article, self.status, sorted(headings, key=lambda h: -h.score))
+            headings.append(Heading(h.ui, h.name, self._score(h), major, h.qualifiers))
+        headings.sort(key=lambda h: -h.score)
+        types, concepts = self._labels(self.publication_types), self._labels(self.concepts)
+        unasked = tuple(f for f in LABEL_FIELDS if f not in self.asked and not getattr(self, f))
+        return Indexed(self.article, self.status, headings, types, concepts, unasked)
+
+    def _labels(self, judged: list[JudgedLabel]) -> list[Label]:
+        kept = (
+            Label(j.ui, j.name, self._score(j), j.kind) for j in judged if j.verdict != "rejected"
+        )
+        return sorted(kept, key=lambda label: -label.score)
+
+    def _score(self, judged: Judged | JudgedLabel) -> float:
+        confirmed = self.reviewed or judged.verdict == "accepted"
+        return 1.0 if confirmed else min(judged.score or 0.0, _HIGHEST_UNCONFIRMED)

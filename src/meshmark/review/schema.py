@@ -1,7 +1,7 @@
 """The layout of a review store on disk.
 
 Stores must open in every later release. To change the layout, raise VERSION and have `connect`
-upgrade older stores; tests/review/version-1.sql stays as it is.
+upgrade older stores; tests/review/version-*.sql stay as they are.
 """
 
 import sqlite3
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from meshmark.errors import InputError
 
-VERSION = 1
+VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"MeSH")
 
 _CREATE = f"""
@@ -56,9 +56,17 @@ CREATE TABLE IF NOT EXISTS decisions (
     FOREIGN KEY (review, position) REFERENCES articles ON DELETE CASCADE
 );
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {VERSION};
 COMMIT;
 """
+# What brings a store up to each later version. A new store takes these steps too.
+_UPGRADES = {
+    2: (
+        # JSON: publication_types and concepts, each [[ui, name, score, kind]], if they were asked.
+        "ALTER TABLE articles ADD COLUMN labels TEXT NOT NULL DEFAULT '{}'",
+        "ALTER TABLE decisions ADD COLUMN part TEXT NOT NULL DEFAULT 'headings'",
+        "ALTER TABLE decisions ADD COLUMN kind TEXT NOT NULL DEFAULT ''",
+    )
+}
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -82,6 +90,19 @@ def connect(path: Path) -> sqlite3.Connection:
             raise InputError(path, f"{newer}; upgrade meshmark" if ours else foreign)
         # A rollback journal rather than WAL: the store stays one file, also on a network drive.
         db.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON")
+        if version < VERSION:
+            _upgrade(db)
     except sqlite3.Error as error:
         raise InputError(path, f"cannot be opened as a review store ({error})") from None
     return db
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        # Read again, since another server may have come first. A new store has version 0.
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        for later in range(max(version, 1) + 1, VERSION + 1):
+            for statement in _UPGRADES[later]:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {VERSION}")

@@ -9,10 +9,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import IO, Any, Self
 
-from meshmark.article import Article, Indexed
+from meshmark.article import LABEL_FIELDS, Article, Indexed
 from meshmark.errors import MeshmarkError
 from meshmark.files import fastjson
-from meshmark.review.entry import Entry, Judged, NotFoundError, Order, Place, Review, Summary
+from meshmark.review.entry import (
+    Entry,
+    Judged,
+    JudgedLabel,
+    NotFoundError,
+    Order,
+    Place,
+    Review,
+    Summary,
+)
 from meshmark.review.schema import connect
 
 CHUNK = 1 << 20
@@ -95,7 +104,10 @@ class Store:
                 return
             yield rows[0][0]
 
-    def append(self, review: int, start: int, results: Iterable[Indexed]) -> None:
+    def append(
+        self, review: int, start: int, results: Iterable[Indexed], asked: Sequence[str] = ()
+    ) -> None:
+        """Store results. `asked` has those of LABEL_FIELDS that their model assigns."""
         rows = [
             (
                 review,
@@ -105,13 +117,15 @@ class Store:
                 (result.title or result.article.abstract)[:_LONGEST_LABEL],
                 _json([h[:5] for h in result.headings]),
                 _json({field: getattr(result.article, field) for field in _FIELDS}),
+                _json({field: [label[:4] for label in getattr(result, field)] for field in asked}),
             )
             for position, result in enumerate(results, start)
         ]
         with self.transaction() as db:
             self.review(review)
             # A second server on this store may have indexed the same articles already.
-            db.executemany("INSERT OR IGNORE INTO articles VALUES (?, ?, 0, ?, ?, ?, ?, ?)", rows)
+            insert = "INSERT OR IGNORE INTO articles VALUES (?, ?, 0, ?, ?, ?, ?, ?, ?)"
+            db.executemany(insert, rows)
 
     def finish(self, review: int, error: str = "", warnings: Sequence[str] = ()) -> None:
         kept = list(warnings[:_MOST_WARNINGS])
@@ -165,23 +179,39 @@ class Store:
     def entry(self, review: int, position: int) -> Entry:
         where = "WHERE review = ? AND position = ?"
         with self.transaction(write=False) as db:
-            query = f"SELECT article, status, reviewed, suggested FROM articles {where}"
+            query = f"SELECT article, status, reviewed, suggested, labels FROM articles {where}"
             row = db.execute(query, (review, position)).fetchone()
-            query = f"SELECT ui, name, major, qualifiers, verdict FROM decisions {where}"
+            query = (
+                f"SELECT ui, name, major, qualifiers, verdict, part, kind FROM decisions {where}"
+            )
             decisions = db.execute(f"{query} ORDER BY rowid", (review, position)).fetchall()
         if row is None:
             raise NotFoundError(f"review {review} has no article at position {position}")
-        article, status, reviewed, suggested = row
+        article, status, reviewed, suggested, listed = row
         headings = {
             ui: Judged(ui, name, score, major, tuple(qualifiers))
             for ui, name, score, major, qualifiers in fastjson.loads(suggested)
         }
-        for ui, name, major, qualifiers, verdict in decisions:
+        asked = fastjson.loads(listed)
+        labels = {f: {own[0]: JudgedLabel(*own) for own in asked.get(f, ())} for f in LABEL_FIELDS}
+        for ui, name, major, qualifiers, verdict, part, kind in decisions:
+            if part in labels:
+                labels[part].setdefault(ui, JudgedLabel(ui, name, kind=kind)).verdict = verdict
+                continue
             heading = headings.setdefault(ui, Judged(ui, name))
             heading.major = None if major is None else bool(major)
             heading.qualifiers, heading.verdict = tuple(fastjson.loads(qualifiers)), verdict
-        fields = fastjson.loads(article)
-        return Entry(position, Article(**fields), status, bool(reviewed), list(headings.values()))
+        types, concepts = (list(labels[field].values()) for field in LABEL_FIELDS)
+        return Entry(
+            position,
+            Article(**fastjson.loads(article)),
+            status,
+            bool(reviewed),
+            list(headings.values()),
+            types,
+            concepts,
+            tuple(asked),
+        )
 
     def entries(self, review: int, unreviewed: bool = True) -> Iterator[Entry]:
         """In the file's order."""
@@ -193,10 +223,19 @@ class Store:
         """Keep a decision. The model's suggestion stays beside it, unchanged."""
         with self.transaction() as db:
             db.execute(
-                "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'headings', '')"
                 " ON CONFLICT (review, position, ui)"
                 " DO UPDATE SET major = ?5, qualifiers = ?6, verdict = ?7",
                 (review, position, h.ui, h.name, h.major, _json(h.qualifiers), h.verdict),
+            )
+
+    def record_label(self, review: int, position: int, field: str, label: JudgedLabel) -> None:
+        """Keep a decision about a label in one of LABEL_FIELDS."""
+        with self.transaction() as db:
+            db.execute(
+                "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, NULL, '[]', ?5, ?6, ?7)"
+                " ON CONFLICT (review, position, ui) DO UPDATE SET verdict = ?5",
+                (review, position, label.ui, label.name, label.verdict, field, label.kind),
             )
 
     def mark(self, review: int, position: int, reviewed: bool = True) -> Entry:

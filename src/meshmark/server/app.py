@@ -54,7 +54,7 @@ def create_app(indexer: Indexer, store: Store, token: str | None = None) -> Fast
         telemetry={"auto_configure": False},  # no exporter, whatever the environment says
     )
     app.include_router(indexing.routes(indexer), prefix="/api", tags=["Indexing"])
-    app.include_router(headings.routes(indexer.vocabulary), prefix="/api", tags=["Headings"])
+    app.include_router(headings.routes(indexer), prefix="/api", tags=["Headings"])
     app.include_router(reviews.routes(desk, worker), prefix="/api", tags=["Reviews"])
     app.include_router(annif.routes(indexer), prefix="/v1", tags=["Annif"])
 

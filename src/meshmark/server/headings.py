@@ -7,8 +7,10 @@ from fastapi import APIRouter, HTTPException, Path, Query
 from pydantic import BaseModel, Field
 
 from meshmark.article import Heading
-from meshmark.mesh import CATEGORIES, Vocabulary
+from meshmark.mesh import CATEGORIES
+from meshmark.mesh.publication_types import TYPES
 from meshmark.mesh.search import HeadingSearch
+from meshmark.model.indexer import Indexer
 from meshmark.review import pubmed_query
 from meshmark.review.desk import allowable_qualifiers
 from meshmark.server.shapes import Body, Qualifiers, Short
@@ -56,7 +58,8 @@ class PubMedQuery(BaseModel):
     query: str
 
 
-def routes(vocabulary: Vocabulary) -> APIRouter:
+def routes(indexer: Indexer) -> APIRouter:
+    vocabulary = indexer.vocabulary
     router = APIRouter()
     search = HeadingSearch(vocabulary)
 
@@ -97,6 +100,19 @@ def routes(vocabulary: Vocabulary) -> APIRouter:
             narrower=named(sorted(vocabulary.children[number], key=vocabulary.names.__getitem__)),
             url=_BROWSER + found.ui,
         )
+
+    @router.get("/concepts")
+    def search_concepts(
+        q: Annotated[str, Query(max_length=200, examples=["pembroliz"])],
+        limit: Annotated[int, Query(ge=1, le=100)] = 10,
+    ) -> list[Named]:
+        """Find supplementary concepts by a whole term, or by the start of their name."""
+        return [Named(ui=c.ui, name=c.name) for c in indexer.find_concepts(q, limit)]
+
+    @router.get("/publication-types")
+    def list_types() -> list[Named]:
+        """The publication types that a title and abstract can show."""
+        return [Named(ui=ui, name=name) for ui, name in TYPES.items()]
 
     @router.post("/pubmed-query")
     def make_pubmed_query(body: Search) -> PubMedQuery:

@@ -15,7 +15,7 @@ from meshmark.mesh import CHECK_TAGS
 from meshmark.model.indexer import Indexer
 from meshmark.ranking.qualifiers import BARE
 from meshmark.server import limits
-from meshmark.server.shapes import Assigned, Body, Short, Text, json_response
+from meshmark.server.shapes import Assigned, AssignedLabel, Body, Short, Text, json_response
 
 _MOST_EXPLAINED = 100
 
@@ -65,6 +65,8 @@ class Result(BaseModel):
     title: str
     status: Status
     headings: list[Assigned]
+    publication_types: list[AssignedLabel]
+    concepts: list[AssignedLabel]
 
 
 class Results(BaseModel):

@@ -13,10 +13,18 @@ from pydantic import BaseModel, Field
 from meshmark.article import Status
 from meshmark.formats import to_dict
 from meshmark.review import Desk, Judged, Review, Worker
-from meshmark.review.entry import Order, Place, Summary, Verdict
+from meshmark.review.entry import JudgedLabel, Order, Place, Summary, Verdict
 from meshmark.review.exporting import EXPORTS, export, file_name
 from meshmark.review.store import CHUNK
-from meshmark.server.shapes import Assigned, Body, Qualifiers, Short, Text, json_response
+from meshmark.server.shapes import (
+    Assigned,
+    AssignedLabel,
+    Body,
+    Qualifiers,
+    Short,
+    Text,
+    json_response,
+)
 
 _LARGEST = 2**31 - 1
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -39,6 +47,10 @@ class Decision(Body):
     qualifiers: Qualifiers | None = None
 
 
+class LabelDecision(Body):
+    verdict: Verdict = "accepted"
+
+
 class Swap(Body):
     to: Short = Field(description="The id of the heading to use instead")
 
@@ -54,13 +66,15 @@ class Record(BaseModel):
 
 
 class Entry(BaseModel):
-    """In a reviewed article, the headings that are still open count as accepted."""
+    """In a reviewed article, all that is still open counts as accepted."""
 
     position: int
     article: Record
     status: Status
     reviewed: bool
     headings: list[Judged]
+    publication_types: list[JudgedLabel]
+    concepts: list[JudgedLabel]
 
 
 class Format(BaseModel):
@@ -139,6 +153,21 @@ def routes(desk: Desk, worker: Worker) -> APIRouter:
     def swap(review: Number, position: Number, ui: str, body: Swap) -> Any:
         """Reject a heading for another, which gets its star and subheadings where it may."""
         return desk.swap(review, position, ui, body.to)
+
+    @router.get(f"{_ARTICLE}/concepts", response_model=list[AssignedLabel])
+    def get_concepts(review: Number, position: Number) -> Response:
+        """The supplementary concepts that the model assigns, with their evidence."""
+        return json_response(to_dict(desk.explained_concepts(review, position))["concepts"])
+
+    @router.patch(f"{_ARTICLE}/concepts/{{ui}}", response_model=Entry)
+    def decide_concept(review: Number, position: Number, ui: str, body: LabelDecision) -> Any:
+        """Judge a supplementary concept. One that the article lacks is added."""
+        return desk.decide_label(review, position, "concepts", ui, body.verdict)
+
+    @router.patch(f"{_ARTICLE}/publication-types/{{ui}}", response_model=Entry)
+    def decide_type(review: Number, position: Number, ui: str, body: LabelDecision) -> Any:
+        """Judge a publication type. One that the article lacks is added."""
+        return desk.decide_label(review, position, "publication_types", ui, body.verdict)
 
     @router.get("/formats")
     def list_formats() -> list[Format]:

@@ -55,6 +55,15 @@ class Assigned(BaseModel):
     explanation: Explanation | None = None
 
 
+class AssignedLabel(BaseModel):
+    """A publication type or a supplementary concept."""
+
+    ui: str
+    name: str
+    score: float
+    explanation: Explanation | None = None
+
+
 def json_response(content: object) -> Response:
     """Skips FastAPI's check of every heading, which would cost as much as assigning it."""
     body = fastjson.dumps(content)

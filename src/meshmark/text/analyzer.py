@@ -1,7 +1,7 @@
 """Reading a batch of articles once, into the arrays that every source of evidence shares."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +12,10 @@ from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
 from meshmark.article import Article, Status
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.concepts import Concept
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.text.cleaning import clean
+from meshmark.text.concepts import ConceptTerms, no_mentions
 from meshmark.text.features import Features, FeatureSettings
 from meshmark.text.language import is_foreign
 from meshmark.text.lexicon import UNKNOWN, Lexicon
@@ -33,14 +35,19 @@ class Batch:
     features: Rows  # TF-IDF
     mentions: Rows  # of headings, as `terms.MENTION`
     words: Rows  # distinct stems, with a bit for each sentence that has them; bit 0 is the title
+    concepts: Rows  # mentions of supplementary concepts, as `concepts.CONCEPT_MENTION`
+    tokens: Rows | None = None  # of titles and abstracts in turn; too large to keep for a shard
 
     def __len__(self) -> int:
         return len(self.articles)
 
     def take(self, which: np.ndarray) -> "Batch":
-        rows = (part.take(which) for part in (self.features, self.mentions, self.words))
+        parts = self.features, self.mentions, self.words, self.concepts
+        features, mentions, words, concepts = (part.take(which) for part in parts)
         articles = [self.articles[i] for i in which]
-        return Batch(articles, self.status[which], self.lengths[which], *rows)
+        return Batch(
+            articles, self.status[which], self.lengths[which], features, mentions, words, concepts
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Batch"]) -> "Batch":
@@ -51,6 +58,7 @@ class Batch:
             Rows.stack([part.features for part in parts]),
             Rows.stack([part.mentions for part in parts]),
             Rows.stack([part.words for part in parts]),
+            Rows.stack([part.concepts for part in parts]),
         )
 
     @cached_property
@@ -69,12 +77,14 @@ class Analyzer(Stored):
     lexicon: Lexicon
     terms: Terms
     features: Features
+    concepts: ConceptTerms | None
 
     @classmethod
     def fit(
         cls,
         shards: Callable[[], Iterable[Sequence[Article]]],
         vocabulary: Vocabulary,
+        concepts: Sequence[Concept],
         settings: FeatureSettings,
     ) -> "Analyzer":
         """Learn the words and their weights, in several passes. No heading is looked at."""
@@ -92,13 +102,16 @@ class Analyzer(Stored):
         texts = (text for part in parts() for text in _texts(part))
         lexicon = Lexicon.fit(texts, all_spellings(vocabulary)[1])
         terms = Terms.build(vocabulary, lexicon)
-        return cls(lexicon, terms, Features.fit(tokenized(), lexicon.roles, vocabulary, settings))
+        features = Features.fit(tokenized(), lexicon.roles, vocabulary, settings)
+        found = ConceptTerms.build(concepts, vocabulary) if concepts else None
+        return cls(lexicon, terms, features, found)
 
     def remap(self, numbers: Renumbering) -> "Analyzer":
         """With another year's terms, and the same features."""
         lexicon = self.lexicon.extended(all_spellings(numbers.new)[1])
         features = self.features.remap(numbers, len(self.lexicon), len(lexicon))
-        return Analyzer(lexicon, Terms.build(numbers.new, lexicon), features)
+        concepts = self.concepts and self.concepts.remap(numbers)
+        return Analyzer(lexicon, Terms.build(numbers.new, lexicon), features, concepts)
 
     @property
     def width(self) -> int:
@@ -107,7 +120,8 @@ class Analyzer(Stored):
     def analyze(self, articles: Sequence[Article]) -> Batch:
         if len(articles) > _PART:
             starts = range(0, len(articles), _PART)
-            return Batch.join([self.analyze(articles[i : i + _PART]) for i in starts])
+            parts = (self.analyze(articles[i : i + _PART]) for i in starts)
+            return Batch.join([replace(part, tokens=None) for part in parts])
         articles = [clean(article) for article in articles]
         tokens = self.lexicon.tokenize(_texts(articles))
         roles = self.lexicon.roles
@@ -123,12 +137,18 @@ class Analyzer(Stored):
         mentions = self.terms.find(tokens, roles)
         features = self.features.vectors(articles, tokens, mentions, roles)
         words = Rows(*_words(tokens, len(self.lexicon)))
-        return Batch(articles, status, lengths, features, mentions, words)
+        concepts = no_mentions(len(articles))
+        if self.concepts:
+            concepts = self.concepts.find(tokens, mentions, roles)
+        return Batch(articles, status, lengths, features, mentions, words, concepts, tokens)
+
+    def tokens(self, batch: Batch) -> Rows:
+        """Return the tokens of a batch, read again if it has not kept them."""
+        return batch.tokens or self.lexicon.tokenize(_texts(batch.articles))
 
     def spellings(self, batch: Batch) -> dict[int, str]:
         """For a batch of one article, the words behind each of its features."""
-        tokens = self.lexicon.tokenize(_texts(batch.articles))
-        return self.features.spellings(batch.articles[0], tokens, batch.mentions)
+        return self.features.spellings(batch.articles[0], self.tokens(batch), batch.mentions)
 
 
 def _texts(articles: Sequence[Article]) -> list[str]:

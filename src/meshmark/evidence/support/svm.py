@@ -18,6 +18,18 @@ _TOLERANCE = 0.1
 _EASY = 0.25  # a negative this far beyond the margin is not looked at again in its round
 
 
+def fit_classifier(
+    articles: Rows, index: Rows, costs: np.ndarray, positives: np.ndarray, sparsity: float
+) -> tuple[np.ndarray, float]:
+    """Return the weights and the bias of one classifier. `index` is `articles` transposed."""
+    dual, penalty = np.empty(index.height, np.float32), np.float32(sparsity)
+    positives = positives.astype(np.int32)
+    bias = fit_heading(
+        articles, index, costs, positives, penalty, positives[:0], dual[:0], START, dual
+    )
+    return dual - dual.clip(-penalty, penalty), bias
+
+
 @kernel
 def fit_heading(
     articles: Rows,

@@ -22,13 +22,15 @@ from meshmark.jobs.progress import Progress, silent
 from meshmark.jobs.resuming import exclusive
 from meshmark.jobs.workers import Threads, Workers, workers_at
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.concepts import Concept
 from meshmark.mesh.labels import label_matrix
 from meshmark.model import folder as layout
 from meshmark.model.model import Model
 from meshmark.model.scorer import assemble
-from meshmark.model.training.calibration import tune
+from meshmark.model.training.calibration import BesideHeadings, tune
 from meshmark.model.training.card import model_card
 from meshmark.model.training.holdout import holdout_for
+from meshmark.model.training.labels import fit_concepts, fit_types
 from meshmark.model.training.rankers import fit_rankers
 from meshmark.model.training.sources import fit_sources
 from meshmark.model.training.split import require_enough, set_aside
@@ -36,7 +38,6 @@ from meshmark.model.training.statistics import CorpusStatistics
 from meshmark.model.training.subheadings import fit_details
 from meshmark.model.training.workspace import Workspace
 from meshmark.ranking.detail_labels import DetailLabels
-from meshmark.ranking.details import DetailModel
 from meshmark.ranking.stages import FittedStage
 from meshmark.recipes import Recipe, find_recipe
 from meshmark.recipes.settings import FoldSettings, recipe_settings
@@ -50,6 +51,7 @@ def train(
     vocabulary: Vocabulary,
     folder: str | Path,
     *,
+    concepts: Sequence[Concept] = (),
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
     valid: Records | None = None,
@@ -61,13 +63,16 @@ def train(
 ) -> layout.Manifest:
     """Train a model and write it to `folder`, which may hold an earlier model and nothing else.
 
-    It returns the model's manifest. `settings` changes the recipe's, as in {"linear.cost": 0.5},
+    It returns the model's manifest. With `concepts` from `read_concepts`, the model assigns those
+    too. `settings` changes the recipe's, as in {"linear.cost": 0.5},
     and `valid` gives the articles to tune on. `counts` gives the articles with each descriptor id
     in the population to be indexed. A run with the same `workdir` as a killed one goes on from its
     checkpoints. `cluster` is the address of a Dask scheduler.
     """
     folder, plan = Path(folder), find_recipe(recipe)
     parts = recipe_settings(plan, settings or {})
+    if concepts and not plan.cross_fitted:
+        raise MeshmarkError(f"the recipe {recipe} has no ranker, so it cannot learn concepts")
     layout.check_replaceable(folder)
     layout.check_size(vocabulary)
     population, tally = population_counts(counts, vocabulary), Tally()
@@ -77,7 +82,7 @@ def train(
         )
         progress("Analysing the text", 0, 1)
         workspace = Workspace.create(
-            scratch.parent, shards, vocabulary, population, parts["features"], seed
+            scratch.parent, shards, vocabulary, concepts, population, parts["features"], seed
         )
         first = workspace.shard(0)
         require_enough(len(first.data.batch), tally, first.unreadable)
@@ -85,18 +90,23 @@ def train(
         data = replace(
             data, workdir=workspace.folder, progress=progress, loaders=workspace.loaders()
         )
-        labels = DetailLabels.from_articles(shards.read(0, headings=True).articles, vocabulary)
-        labels = labels.take(first.kept)
+        indexed = _indexing_only(shards.read(0, headings=True).articles, first.kept)
         progress("Analysing the text", 1, 1)
         with single_threaded_blas():  # also keeps the result the same on any number of cores
-            stages, details = _fit(workspace, data, labels, plan, parts, remote)
+            stages, beside = _fit(workspace, data, indexed, plan, parts, remote)
             progress("Tuning on the validation articles", 0, 1)
-            tuned = tune(stages, details, data, held_out, plan, parts)
+            tuned = tune(stages, beside, data, held_out, plan, parts)
             progress("Tuning on the validation articles", 1, 1)
         statistics = CorpusStatistics.from_shards(workspace, len(vocabulary))
 
     summary = _summary(statistics, tally) | {
-        "with_major_topics": int(labels.known.sum()),
+        "with_major_topics": sum(any(h.major is not None for h in a.headings) for a in indexed),
+        "with_publication_types": sum(a.publication_types is not None for a in indexed),
+        "with_concepts": sum(a.concepts is not None for a in indexed),
+        "publication_types": tuned.beside.types.names if tuned.beside.types else [],
+        "concepts": len(data.analyzer.concepts.table)
+        if tuned.beside.concepts and data.analyzer.concepts
+        else 0,
         "validation_articles": len(held_out),
         "validation_held_out": valid is None,
         "weighted_to_counts": counts is not None,
@@ -114,7 +124,7 @@ def train(
     own = frequency / statistics.articles
     card = model_card(manifest, vocabulary, own, heading_shares(own, population))
     model = Model(
-        manifest, vocabulary, frequency, data.analyzer, tuned.scorer, tuned.cut, tuned.details
+        manifest, vocabulary, frequency, data.analyzer, tuned.scorer, tuned.cut, *tuned.beside
     )
     model.write(folder, card, statistics.pmids)
     return layout.read_manifest(folder)
@@ -123,19 +133,29 @@ def train(
 def _fit(
     workspace: Workspace,
     data: TrainingSet,
-    labels: DetailLabels,
+    indexed: Sequence[Article],
     recipe: Recipe,
     settings: Mapping[str, Any],
     remote: Workers | None,
-) -> tuple[Sequence[FittedStage], DetailModel | None]:
-    """Fit all that learns from the training articles: sources, rankers and then subheadings."""
+) -> tuple[Sequence[FittedStage], BesideHeadings]:
+    """Fit all that learns from the training articles: sources, rankers and what follows them.
+
+    `indexed` has the indexing of each article of `data`.
+    """
     holdout = holdout_for(len(workspace.shards), settings.get("folds", FoldSettings()))
     workers = remote or Threads(min(cores(), holdout.most_threads))
     sources = fit_sources(workspace, data, recipe, settings, holdout, workers)
     if not recipe.cross_fitted:
-        return assemble(recipe.stages, sources.whole, {}), None
+        return assemble(recipe.stages, sources.whole, {}), BesideHeadings()
     rankers, folds = fit_rankers(workspace, data, recipe.cross_fitted, settings, sources.held_out)
-    return assemble(recipe.stages, sources.whole, rankers), fit_details(folds, labels)
+    details = fit_details(folds, DetailLabels.from_articles(indexed, data.vocabulary))
+    beside = BesideHeadings(details, fit_types(folds, indexed), fit_concepts(folds, indexed))
+    return assemble(recipe.stages, sources.whole, rankers), beside
+
+
+def _indexing_only(articles: Sequence[Article], kept: np.ndarray) -> list[Article]:
+    """The kept articles less their text, of which training has a copy."""
+    return [replace(articles[i], title="", abstract="") for i in kept]
 
 
 @contextmanager

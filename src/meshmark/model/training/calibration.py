@@ -11,14 +11,17 @@ from meshmark.article import Article
 from meshmark.evidence.base import TrainingSet
 from meshmark.mesh.labels import label_matrix
 from meshmark.model.scorer import Scorer, Scores, title_only
+from meshmark.model.training.labels import tuned_concepts, tuned_types
 from meshmark.model.training.subheadings import with_thresholds
 from meshmark.ranking.blend import Blend
 from meshmark.ranking.calibration import Calibration
+from meshmark.ranking.concepts import ConceptModel
 from meshmark.ranking.consistency import Consistency
 from meshmark.ranking.count import PredictedCount
 from meshmark.ranking.cut import Cut
 from meshmark.ranking.detail_labels import DetailLabels
 from meshmark.ranking.details import DetailModel
+from meshmark.ranking.publication_types import TypeModel
 from meshmark.ranking.stages import FittedStage, run_stages, stage_score
 from meshmark.recipes import Recipe
 from meshmark.recipes.parts import BLEND
@@ -26,22 +29,30 @@ from meshmark.recipes.parts import BLEND
 _CHUNK = 256
 
 
+class BesideHeadings(NamedTuple):
+    """The models that follow the headings' scores, of those that the articles could teach."""
+
+    details: DetailModel | None = None
+    types: TypeModel | None = None
+    concepts: ConceptModel | None = None
+
+
 class Tuned(NamedTuple):
     scorer: Scorer
     cut: Cut
-    details: DetailModel | None
+    beside: BesideHeadings
     measures: dict[str, float]  # on the validation articles
 
 
 def tune(
     stages: Sequence[FittedStage],
-    details: DetailModel | None,
+    beside: BesideHeadings,
     data: TrainingSet,
     articles: list[Article],
     recipe: Recipe,
     settings: Mapping[str, Any],
 ) -> Tuned:
-    """Return a finished scorer, cut and detail model, given the validation `articles`."""
+    """Return a finished scorer, its cut and the other models, given validation `articles`."""
     vocabulary, given = data.vocabulary, np.arange(len(articles))
     articles = articles + [replace(a, abstract="") for a in articles if a.title and a.abstract]
     batch = data.analyzer.analyze(articles)
@@ -71,6 +82,14 @@ def tune(
     scored = Rows.stack([part.scored for part in finished])
     cut = Cut.fit(scored, kinds, labels, len(vocabulary), settings["cut"])
     assigned = cut.assigns(scored, kinds)
+    details, types, concepts = beside
+    if types:
+        of_types = types.score(batch, data.analyzer.tokens(batch), scored)
+        types = tuned_types(types, batch, of_types, articles)
+    if concepts and data.analyzer.concepts:
+        table = data.analyzer.concepts.table
+        of_concepts, _ = concepts.score(table, batch, scored)
+        concepts = tuned_concepts(concepts, table, batch, of_concepts, articles)
     if details:
         features = np.concatenate([part.features[part.origins] for part in finished])
         scores = Scores(scored, features, np.arange(len(features)))
@@ -80,7 +99,7 @@ def tune(
     measures = _micro_averages(scored.where(assigned), labels, given, "")
     if len(titles := np.flatnonzero(kinds)):
         measures |= _micro_averages(scored.where(assigned), labels, titles, "title_only_")
-    return Tuned(scorer, cut, details, measures)
+    return Tuned(scorer, cut, BesideHeadings(details, types, concepts), measures)
 
 
 def _blend(stage: FittedStage, depth: int, table: Rows, labels: Rows, data: TrainingSet) -> Blend:

@@ -1,8 +1,11 @@
 """The model card that training writes into a model's folder."""
 
+from typing import Any
+
 import numpy as np
 
 from meshmark.mesh import Vocabulary
+from meshmark.mesh.additions import vocabulary_note
 from meshmark.model.folder import Manifest
 
 _LISTED = 12
@@ -28,12 +31,18 @@ def model_card(
 
 Assigns headings of {mesh} ({len(vocabulary):,} descriptors) to English titles and abstracts.
 Its headings are model-labelled suggestions, not NLM's indexing. `manifest.json` has every setting.
+{_beside_headings(training)}
+## Vocabulary
+
+{vocabulary_note(vocabulary)}
 
 ## Data
 
 - {training["articles"]:,} articles with {training["headings_per_article"]} headings each; \
 {training["headings_seen"]:,} distinct headings occur.
-- {training["with_major_topics"]:,} articles were at hand with major topics and subheadings.
+- {training["with_major_topics"]:,} articles were at hand with major topics and subheadings, \
+{training["with_publication_types"]:,} with publication types, and {training["with_concepts"]:,} \
+with their supplementary concepts, if any.
 - Articles by decade: {decades}.
 
 ## Topic bias
@@ -52,6 +61,15 @@ The cut was chosen on these same articles, so expect a little less on others.
 MeSH and PubMed data: courtesy of the U.S. National Library of Medicine, which does not endorse
 this model.
 """
+
+
+def _beside_headings(training: dict[str, Any]) -> str:
+    text = ""
+    if types := training["publication_types"]:
+        text += f"It assigns these publication types: {'; '.join(types)}.\n"
+    if training["concepts"]:
+        text += f"It also chooses among {training['concepts']:,} supplementary concepts.\n"
+    return text
 
 
 def _topic_bias(

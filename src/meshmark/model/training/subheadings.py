@@ -8,24 +8,32 @@ from meshmark.arrays.kernels import sigmoid
 from meshmark.arrays.sparse import Rows
 from meshmark.jobs.local import cores, map_in_order
 from meshmark.model.scorer import Scores, title_only
+from meshmark.model.training.new_headings import new_headings
 from meshmark.model.training.rankers import Chunk, Folds
-from meshmark.ranking.cut import best_threshold
+from meshmark.ranking.cut import best_threshold, threshold_reaching
 from meshmark.ranking.detail_labels import DetailLabels
-from meshmark.ranking.details import CONSIDERED, DetailModel
+from meshmark.ranking.details import CONSIDERED, DetailModel, kinds_of
 from meshmark.ranking.network import Examples, Network, NetworkSettings, compact
 from meshmark.ranking.qualifiers import BARE, QualifierEvidence
+from meshmark.ranking.rules import HeadingRules
 from meshmark.ranking.stages import run_stages
 from meshmark.text.analyzer import Batch
 
-_MIN_ARTICLES = 50
+_MIN_ARTICLES, _MIN_ERA = 50, 300
 _MAJOR = NetworkSettings(first=32, second=16, own=300, epochs=4, batch=512)
 _QUALIFIERS = NetworkSettings(first=32, second=16, epochs=4)
-_UNTUNED = np.array([[0.3, 0.3], [0.2, 0.2]], np.float32)
+_UNTUNED = np.array([[0.3] * 4, [0.25, 0.3] * 2], np.float32)
+_BOTH_MAJOR = 0.6  # until it is tuned
+_PRECISIONS = 0.425, 0.46  # that subheadings must reach, with and without an abstract
+_MARGIN = 0.85  # of NLM's own rate of starring relatives, since validation measures it roughly
+_HIGHEST_THRESHOLD = 0.5
 
 
 def fit_details(folds: Folds, labels: DetailLabels) -> DetailModel | None:
     """Return the model of major topics and subheadings, or None if too few articles give them."""
-    data = folds.data
+    # New headings were mostly labelled by their mentions, which say nothing of these.
+    is_new = new_headings(folds.data.vocabulary)[folds.data.labels.columns]
+    data = replace(folds.data, labels=folds.data.labels.where(~is_new))
     held_out = labels.known & (folds.members < len(folds.stages))
     if held_out.sum() < _MIN_ARTICLES or not len(labels.major.columns) + len(labels.pairs.columns):
         return None
@@ -70,7 +78,8 @@ def fit_details(folds: Folds, labels: DetailLabels) -> DetailModel | None:
     examples = Examples.join(folds.map(for_qualifiers, "Learning subheadings", labels.known))
     qualifiers = Network.fit(examples, max(len(labels.names), 1), _QUALIFIERS, data.seed)
     bare = np.isin(data.vocabulary.ids, BARE)
-    return DetailModel(whole, major, qualifiers, np.array(labels.names, str), bare, _UNTUNED)
+    names, rules = np.array(labels.names, str), HeadingRules.build(data.vocabulary, _BOTH_MAJOR)
+    return DetailModel(whole, major, qualifiers, names, bare, _UNTUNED, rules)
 
 
 def with_thresholds(
@@ -82,18 +91,40 @@ def with_thresholds(
     likely = scores.scored.where(keep)
     major, qualifiers = details.score(batch, likely, scores.features[scores.origins[keep]])
     pairs = _pairs(likely, qualifiers, len(labels.names))
-    cases = (
-        (likely._replace(values=major).where(assigned[keep]), labels.major),
-        (pairs.where(assigned[keep][qualifiers.row_indices()]), labels.pairs),
+    major, pairs = (
+        major.where(assigned[keep]),
+        pairs.where(assigned[keep][qualifiers.row_indices()]),
     )
-    for kind in (0, 1):
-        articles = np.flatnonzero(labels.known & (title_only(batch) == kind))
-        for row, (scored, truth) in enumerate(cases if len(articles) >= _MIN_ARTICLES else ()):
-            scored, truth = scored.take(articles), truth.take(articles)
-            thresholds[row, kind] = best_threshold(
-                scored.values, scored.within(truth), len(truth.columns)
-            )
-    return replace(details, thresholds=thresholds)
+    kinds = kinds_of(batch)
+    for kind in range(thresholds.shape[1]):
+        among = np.flatnonzero(labels.known & (kinds == kind))
+        if len(among) < _MIN_ERA:  # then both eras are tuned together
+            among = np.flatnonzero(labels.known & (kinds % 2 == kind % 2))
+        if len(among) < _MIN_ARTICLES:
+            continue
+        for row, (scored, truth) in enumerate(((major, labels.major), (pairs, labels.pairs))):
+            scored, truth = scored.take(among), truth.take(among)
+            is_true = scored.within(truth)
+            thresholds[row, kind] = best_threshold(scored.values, is_true, len(truth.columns))
+        # A subheading is an assertion, so the best F1 is not enough.
+        level = threshold_reaching(scored.values, is_true, _PRECISIONS[kind % 2])
+        thresholds[1, kind] = max(thresholds[1, kind], min(level, _HIGHEST_THRESHOLD))
+    details = replace(details, thresholds=thresholds)
+    whole = np.flatnonzero(labels.known & (title_only(batch) == 0))
+    if details.rules and len(whole) >= _MIN_ARTICLES:
+        starred = major.where(major.values >= thresholds[0, kinds[major.row_indices()]]).take(whole)
+        level = _both_major(details.rules, starred, labels.major.take(whole))
+        details = replace(details, rules=replace(details.rules, both_major=level))
+    return details
+
+
+def _both_major(rules: HeadingRules, starred: Rows, truth: Rows) -> float:
+    """The level above which a broader and a narrower heading are starred less often than by NLM."""
+    allowed = int(_MARGIN * len(np.unique(truth.row_indices()[rules.has_likelier_relative(truth)])))
+    seconds = starred.where(rules.has_likelier_relative(starred))
+    levels = np.zeros(starred.height + 1)
+    np.maximum.at(levels, seconds.row_indices(), seconds.values)
+    return float(np.sort(levels)[::-1][allowed] + 1e-6)
 
 
 def _pairs(likely: Rows, qualifiers: Rows, kinds: int) -> Rows:

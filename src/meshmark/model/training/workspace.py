@@ -1,7 +1,7 @@
 """A training run's folder, from which any worker can load any shard, and its checkpoints."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -21,7 +21,9 @@ from meshmark.evidence.base import TrainingSet
 from meshmark.evidence.support.definitions import definition_vectors
 from meshmark.files import fastjson
 from meshmark.mesh import Descriptor, Vocabulary
+from meshmark.mesh.concepts import Concept
 from meshmark.model.training.holdout import Portion
+from meshmark.model.training.new_headings import with_new_headings
 from meshmark.text.analyzer import TITLE_ONLY, Analyzer
 from meshmark.text.features import FeatureSettings
 
@@ -67,6 +69,7 @@ class Workspace:
         workdir: Path,
         shards: Shards,
         vocabulary: Vocabulary,
+        concepts: Sequence[Concept],
         population: np.ndarray | None,
         settings: FeatureSettings,
         seed: int,
@@ -75,14 +78,18 @@ class Workspace:
         counts = None if population is None else population.tolist()
         given = fastjson.dumps([vocabulary.year, list(map(list, vocabulary.descriptors)), counts])
         (shards.folder / _GIVEN).write_bytes(given)
-        name = key(version("meshmark"), shards.digest, len(shards), given, settings, seed)
+        inputs = shards.digest, len(shards), given, key(concepts)
+        name = key(version("meshmark"), *inputs, settings, seed)
         workspace = cls(workdir / name, shards, seed)
         workspace.folder.mkdir(exist_ok=True)
 
         def fit() -> _TextModel:
             numbers = range(len(shards))[: -(-settings.sample // shards.size)]
             analyzer = Analyzer.fit(
-                lambda: (shards.read(number).articles for number in numbers), vocabulary, settings
+                lambda: (shards.read(number).articles for number in numbers),
+                vocabulary,
+                concepts,
+                settings,
             )
             return _TextModel(analyzer, definition_vectors(vocabulary, analyzer))
 
@@ -137,6 +144,7 @@ class Workspace:
         kept = np.flatnonzero(batch.status <= TITLE_ONLY)
         if len(kept) < len(batch):
             batch, labels = batch.take(kept), labels.take(kept)
+        labels = with_new_headings(labels, batch, vocabulary)
         weights = np.ones(len(kept), np.float32)
         if population is not None and len(kept):
             own = np.bincount(labels.columns, minlength=len(vocabulary)) / len(kept)

@@ -1,9 +1,12 @@
-// An article's headings, in MEDLINE's three groups, and the near misses below them.
+// An article's headings in MEDLINE's three groups, its concepts and types, and the near misses.
 
 import { $, el, fill, percent } from "./dom.js";
 import { queued } from "./queue.js";
 
 const NEAR_MISSES = 12;
+
+/** Concepts and types are judged as headings are, at a `route` of their own. */
+const labels = (judged, route) => judged.map((label) => ({ ...label, route, qualifiers: [] }));
 
 function groups({ entry, model }) {
   const isTag = (heading) => model.check_tags.includes(heading.ui);
@@ -13,6 +16,8 @@ function groups({ entry, model }) {
     ["Major topics", majors],
     [majors.length ? "Other headings" : "Headings", others.filter((heading) => !isTag(heading))],
     ["Check tags", others.filter(isTag)],
+    ["Supplementary concepts", labels(entry.concepts, "concepts")],
+    ["Publication types", labels(entry.publication_types, "publication-types")],
   ].filter(([, headings]) => headings.length);
 }
 
@@ -52,7 +57,7 @@ function row({ entry, chosen, model }, heading, { choose, judge, star }) {
     }, el("i"));
   const isMiss = verdict === "near-miss";
   return el("li", { class: `${verdict} ${ui === chosen ? "chosen" : ""}` },
-    button("star", "Major topic", Boolean(major), queued(star, ui), model.never_major.includes(ui)),
+    button("star", "Major topic", Boolean(major), queued(star, ui), Boolean(heading.route) || model.never_major.includes(ui)),
     el("button", { class: "name", "aria-current": ui === chosen, "data-key": ui, onclick: queued(choose, ui) },
       el("span", {}, name),
       qualifiers.length > 0 && el("small", {}, qualifiers.map((qualifier) => [el("i", {}, `/${qualifier}`), " "]))),

@@ -32,7 +32,9 @@ export function drawInspector({ descriptor }, heading, explanation, { swap, edit
 const line = (label, content) => [el("dt", {}, label), el("dd", {}, content)];
 
 function evidence(heading, explanation) {
-  if (!explanation) return heading.score === null ? "Added in review." : "This model gives no evidence for it.";
+  if (heading.score === null && !explanation) return "Added in review.";
+  if (heading.route === "publication-types") return "Judged from the wording of the whole text, and from its headings.";
+  if (!explanation) return "This model gives no evidence for it.";
   const helping = (reasons, key) =>
     reasons.filter(({ weight }) => weight > 0).slice(0, MOST_REASONS).map((reason) => reason[key]);
   const joined = (tag, texts) => texts.map((text, i) => [i > 0 && ", ", el(tag, {}, text)]);

@@ -20,6 +20,7 @@ const state = {
   entry: null, // the article, with its headings and their verdicts
   place: null,
   candidates: [], // all that the model scored, with their evidence
+  concepts: [], // those that it assigns, with theirs
   nearMissesOpen: false,
   chosen: null, // a heading's id
   descriptor: null, // its place in MeSH
@@ -59,13 +60,13 @@ const placeOf = (position) => api.get(`${reviewPath()}/articles/${position}/plac
 async function open(position) {
   if (position === null) return;
   const path = `${reviewPath()}/articles/${position}`;
-  const [entry, candidates, place] = await Promise.all([
-    api.get(path), api.get(`${path}/candidates`), placeOf(position),
+  const [entry, candidates, concepts, place] = await Promise.all([
+    api.get(path), api.get(`${path}/candidates`), api.get(`${path}/concepts`), placeOf(position),
   ]);
   const address = `#/${state.review.id}/${position + 1}`;
   // Unless the person has meanwhile set off for another page.
   if (location.hash.split("/")[1] === String(state.review.id)) history.replaceState(null, "", address);
-  Object.assign(state, { entry, candidates, offset: place.rank - (place.rank % PAGE) });
+  Object.assign(state, { entry, candidates, concepts, offset: place.rank - (place.rank % PAGE) });
   await choose(shownHeadings(state)[0]?.ui ?? null);
   await refresh();
   $("text").scrollTop = $("headings").scrollTop = document.documentElement.scrollTop = 0;
@@ -89,8 +90,8 @@ async function refresh() {
 }
 
 function draw() {
-  const { entry, chosen, candidates } = state;
-  const explanation = candidates.find((candidate) => candidate.ui === chosen)?.explanation;
+  const { entry, chosen, candidates, concepts } = state;
+  const explanation = [...candidates, ...concepts].find((candidate) => candidate.ui === chosen)?.explanation;
   drawText(entry, explanation);
   // A click that waited its turn is for the article that was then on screen, and no other.
   const here = (action) => (...values) => state.entry?.position === entry.position && action(...values);
@@ -106,7 +107,8 @@ function draw() {
 
 async function choose(ui) {
   // A heading suggested by an earlier model may be gone from this one's vocabulary.
-  if (ui !== state.descriptor?.ui) state.descriptor = ui && (await api.get(`headings/${ui}`).catch(() => null));
+  if (headingOf(ui)?.route) state.descriptor = null;
+  else if (ui !== state.descriptor?.ui) state.descriptor = ui && (await api.get(`headings/${ui}`).catch(() => null));
   state.chosen = ui;
   draw();
 }
@@ -119,18 +121,18 @@ async function save(method, path, json) {
   }
 }
 
-async function decide(ui, decision) {
+async function decide(ui, decision, route = headingOf(ui)?.route ?? "headings") {
   const { verdict, major, qualifiers } = headingOf(ui) ?? {};
   // A near miss comes with the star and the subheadings that it was shown with.
   const shown = verdict === "near-miss" ? { major, qualifiers } : {};
-  await save("PATCH", `/headings/${ui}`, { ...shown, ...decision });
+  await save("PATCH", `/${route}/${ui}`, { ...shown, ...decision });
   await choose(ui);
 }
 
 /** Giving the same verdict again takes it back. */
 const judge = (ui, verdict) => decide(ui, { verdict: headingOf(ui).verdict === verdict ? "open" : verdict });
 
-const star = (ui) => decide(ui, { verdict: "accepted", major: !headingOf(ui).major });
+const star = (ui) => !headingOf(ui).route && decide(ui, { verdict: "accepted", major: !headingOf(ui).major });
 
 async function swap(to) {
   await save("POST", `/headings/${state.chosen}/swap`, { to });
@@ -225,7 +227,7 @@ $("later").onclick = queued(turnPage, 1);
 $("order").value = state.order;
 $("order").onchange = () => inTurn(() => reorder($("order").value));
 
-autocomplete($("add"), $("matches"), async (ui) => {
-  await decide(ui, { verdict: "accepted" });
+autocomplete($("add"), $("matches"), async ({ ui, route }) => {
+  await decide(ui, { verdict: "accepted" }, route);
   focusChosen();
 });
