@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from meshmark.errors import MeshmarkError
 
-Status = Literal["ok", "title-only", "no-text", "not-english"]
+Status = Literal["ok", "title-only", "no-text", "not-english", "out-of-scope"]
 
 ONLY_PREDICTIONS = "with only the headings that meshmark assigned, which no person has reviewed"
 
@@ -96,6 +96,8 @@ class Article:
     year: int | None = None
     pmid: str = ""
     doi: str = ""
+    # Its authors' own, from a source that keeps those apart from MeSH.
+    keywords: tuple[str, ...] = field(default=(), compare=False)
     method: str = ""  # who indexed it, if NLM says: manual, curated or automated
     headings: tuple[Heading, ...] = ()
     # Its own, and never a model's. They are None where its source does not record them.
@@ -116,6 +118,8 @@ class Article:
         ):
             for name in _TEXT_FIELDS:
                 setattr(self, name, as_text(getattr(self, name), name))
+        if not _are_texts(self.keywords):
+            self.keywords = _as_keywords(self.keywords)
         if self.year is not None and not (type(self.year) is int and 0 <= self.year <= 9999):
             self.year = _as_year(self.year)
 
@@ -162,7 +166,7 @@ class Indexed:
     headings: list[Heading]
     publication_types: list[Label] = field(default_factory=list)
     concepts: list[Label] = field(default_factory=list)
-    # Those of LABEL_FIELDS that a review never asked about, so that they must not count as empty.
+    # Those of LABEL_FIELDS that nobody was asked about, so that they must not count as empty.
     unasked: tuple[str, ...] = field(default=(), repr=False)
 
     @property
@@ -210,6 +214,15 @@ def as_text(value: Any, name: str) -> str:
 def year_in(text: str) -> int | None:
     """Return the first year in a date such as `1998 Dec-1999 Jan`."""
     return int(found[0]) if (found := _YEAR.search(text)) else None
+
+
+def _are_texts(value: Any) -> bool:
+    return type(value) is tuple and (not value or all(type(item) is str for item in value))
+
+
+def _as_keywords(value: Any) -> tuple[str, ...]:
+    listed = value if isinstance(value, list | tuple) else as_text(value, "keywords").split(";")
+    return tuple(text for item in listed if (text := as_text(item, "keywords").strip()))
 
 
 def _as_year(value: Any) -> int | None:

@@ -113,3 +113,14 @@ def test_other_tools_concepts_are_not_taken_for_mesh(parse):
     lines = b'{"title": "Gout", "concepts": [{"id": "C71", "display_name": "Medicine"}]}\n'
     lines += b'{"title": "Acne", "concepts": ["skin"]}\n'
     assert [article.concepts for article in parse(lines)] == [None, None]
+
+
+def test_only_keywords_that_are_surely_the_authors_reach_the_model(parse, through):
+    medline = f"{NEW}OTO - NOTNLM\nOT  - wheeze\nOT  - inhalers\n".encode()
+    table = b"title,Author Keywords,Index Keywords\nWheeze.,wheeze; inhalers,Asthma\n"
+    written = [through(through(medline, format), format) for format in ("medline", "xml", "jsonl")]
+    for content in (medline, table, *written):
+        assert parse(content)[0].keywords == ("wheeze", "inhalers")
+    ris = b"TY  - JOUR\nTI  - Wheeze.\nKW  - Asthma\nER  - \n"
+    for content in (ris, b"title,keywords\nWheeze.,Asthma\n"):
+        assert parse(content)[0].keywords == ()

@@ -38,7 +38,7 @@ def command(
         bool, Option("--title-only", help="Hide abstracts from the model.")
     ] = False,
     text_only: Annotated[
-        bool, Option("--text-only", help="Hide journals and years from the model.")
+        bool, Option("--text-only", help="Hide journals, years and keywords.")
     ] = False,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write an HTML page with error analysis.")
@@ -98,7 +98,7 @@ def command(
         conditions = {
             f"From {', '.join(paths)}.": True,
             "Abstracts were hidden.": title_only,
-            "Journals and years were hidden.": text_only,
+            "Journals, years and keywords were hidden.": text_only,
             f"Threshold {threshold}.": threshold is not None,
             f"At most {top} headings an article.": top,
         }

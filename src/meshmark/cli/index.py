@@ -68,6 +68,9 @@ def command(
     explain: Annotated[
         bool, Option("--explain", help="Say why each heading was chosen (table and jsonl).")
     ] = False,
+    any_scope: Annotated[
+        bool, Option("--any-scope", help="Also index text that does not look biomedical.")
+    ] = False,
     title_column: Annotated[str | None, common.TITLE] = None,
     abstract_column: Annotated[list[str] | None, common.ABSTRACT] = None,
     id_column: Annotated[str | None, common.ID] = None,
@@ -99,6 +102,7 @@ def command(
     reading: dict[str, Any] = {"columns": columns, "sheet": sheet, "encoding": encoding}
     options: dict[str, Any] = {"threshold": threshold, "top": top, "precision": precision}
     options |= {"keep": keep or (), "exclude": exclude or (), "explain": explain}
+    options |= {"any_scope": True} if any_scope else {}
     if bulk:
         if text or pmid:
             raise MeshmarkError(f"{output} is a folder; name a file for --text or --pmid")

@@ -19,6 +19,12 @@ def command(
         Path | None,
         Option(metavar="FILE", help="NLM's supplementary concept XML, such as supp2026.gz."),
     ] = None,
+    out_of_scope: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH", help="Examples of text that is not biomedical, to give no headings."
+        ),
+    ] = None,
     valid: Annotated[
         list[Path] | None,
         Option(metavar="PATH", help="Articles to tune on. By default some are held out."),
@@ -39,7 +45,7 @@ def command(
 ) -> None:
     """Train a model on articles that have MeSH headings. Repeat it to resume."""
     from meshmark.corpus.layout import split_paths, valid_parts
-    from meshmark.formats.reading import read_items
+    from meshmark.formats.reading import read, read_items
     from meshmark.mesh.counts import read_counts
     from meshmark.mesh.nlm import read_concepts, read_mesh
     from meshmark.model.training import train
@@ -56,6 +62,7 @@ def command(
             read_mesh(mesh),
             output,
             concepts=read_concepts(concepts) if concepts else (),
+            out_of_scope=read(*out_of_scope, keep_records=False) if out_of_scope else (),
             recipe=recipe,
             settings=dict(change.split("=", 1) for change in changes or ()),
             valid=read_items(*held_out) if held_out else None,

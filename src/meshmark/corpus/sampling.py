@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from meshmark.article import ONLY_PREDICTIONS, Article, Indexed, Status
+from meshmark.article import LABEL_FIELDS, ONLY_PREDICTIONS, Article, Indexed, Status
 from meshmark.errors import InputError, MeshmarkError
 from meshmark.formats import read, write
 from meshmark.mesh import Vocabulary
@@ -111,7 +111,9 @@ def save_corpus(articles: Iterable[Article], destination: str | Path | IO[bytes]
         for article in articles:
             count += 1
             status: Status = "ok" if article.abstract else "title-only"
-            yield Indexed(replace(article, headings=()), status, list(article.headings))
+            # Its own types and concepts are written as existing ones, if it records any.
+            bare = replace(article, headings=())
+            yield Indexed(bare, status, list(article.headings), unasked=LABEL_FIELDS)
 
     write(results(), destination, "jsonl", full=True)
     return count

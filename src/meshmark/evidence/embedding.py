@@ -14,12 +14,12 @@ from meshmark.arrays.compiling import kernel
 from meshmark.arrays.kernels import U, prefetch
 from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
 from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange
-from meshmark.evidence.support.definitions import unit_length
+from meshmark.evidence.support.definitions import term_features, unit_length
 from meshmark.evidence.support.vectors import Table, Vectors
 from meshmark.jobs.settings import Count, Share
 from meshmark.text.analyzer import Batch
 
-_COLUMNS = named_columns("score", "cosine", "lead")
+_COLUMNS = named_columns("score", "cosine", "lead", "rest", "rest lead")
 _INHERITED = 0.7  # of a parent's own vector
 
 
@@ -40,6 +40,7 @@ class Embedding(Incremental):
 
     features: Vectors
     headings: Vectors
+    own: Rows  # the features of each heading's own terms
 
     @classmethod
     def partial_fit(cls, data: TrainingSet, settings: Settings, state: State) -> State:
@@ -83,7 +84,9 @@ class Embedding(Incremental):
         width = len(table.vectors) - len(data.vocabulary)
         parts = _heading_parts(data, width, settings.definition_words)
         return cls(
-            Vectors.from_matrix(table.vectors[:width]), Vectors.from_matrix(table.combine(parts))
+            Vectors.from_matrix(table.vectors[:width]),
+            Vectors.from_matrix(table.combine(parts)),
+            term_features(data.vocabulary, data.analyzer, width),
         )
 
     def remap(self, change: VocabularyChange) -> Self:
@@ -95,7 +98,8 @@ class Embedding(Incremental):
         own = np.where(numbers.added[:, None], 0, vectors - defined)
         parents = unit_length(Rows.from_lists(numbers.new.parents)).to_scipy(len(vectors))
         vectors[numbers.added] = (defined + _INHERITED * (parents @ own))[numbers.added]
-        return replace(self, headings=Vectors.from_matrix(vectors))
+        terms = term_features(numbers.new, change.analyzer, width)
+        return replace(self, headings=Vectors.from_matrix(vectors), own=terms)
 
     def score(self, batch: Batch, candidates: Rows) -> Rows:
         values = np.empty((len(candidates.columns), len(self.columns)), np.float32)
@@ -108,6 +112,11 @@ class Embedding(Incremental):
             self.headings.steps,
             by_name(values, _COLUMNS),
         )
+        _score_rest(
+            batch.features, candidates.indptr, candidates.columns, self.own, self.features.levels,
+            self.features.steps, self.headings.levels, self.headings.steps,
+            by_name(values, _COLUMNS),
+        )  # fmt: skip
         return candidates._replace(values=values)
 
     def contributions(self, batch: Batch, headings: np.ndarray) -> np.ndarray:
@@ -173,3 +182,40 @@ def _score(
             best = max(best, values[row]["score"])
         for row in rows:
             values[row]["lead"] = values[row]["score"] - best
+
+
+@kernel
+def _score_rest(
+    features: Rows,
+    indptr: np.ndarray,
+    candidates: np.ndarray,
+    own: Rows,
+    words: np.ndarray,
+    word_steps: np.ndarray,
+    headings: np.ndarray,
+    steps: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Score each heading again without its own terms, which a wrong sense has nothing beside."""
+    present = np.zeros(len(words), np.float32)
+    for article in range(len(indptr) - 1):
+        listed = range(U(features.indptr[article]), U(features.indptr[article + 1]))
+        for i in listed:
+            if features.columns[i] < len(words):
+                present[U(features.columns[i])] = features.values[i]
+        rows, best = range(U(indptr[article]), U(indptr[article + 1])), np.float32(-1e9)
+        for row in rows:
+            heading, rest = U(candidates[row]), values[row]["score"]
+            for j in range(U(own.indptr[heading]), U(own.indptr[heading + U(1)])):
+                word = U(own.columns[j])
+                if present[word]:
+                    product = np.int32(0)
+                    for d in range(words.shape[1]):
+                        product += np.int32(words[word, d]) * np.int32(headings[heading, d])
+                    rest -= present[word] * product * word_steps[word] * steps[heading]
+            values[row]["rest"], best = rest, max(best, rest)
+        for row in rows:
+            values[row]["rest lead"] = values[row]["rest"] - best
+        for i in listed:
+            if features.columns[i] < len(words):
+                present[U(features.columns[i])] = 0

@@ -14,6 +14,7 @@ from meshmark.formats.mapping import Chosen, FieldMap, chosen_paths, listing
 METHOD = "indexing_method"
 EXISTING = "existing_headings"
 
+_LABEL_KEYS = frozenset(prefix + field for prefix in ("", "existing_") for field in LABEL_FIELDS)
 _STATUSES = get_args(Status)
 _MOST_STUBS = 100  # records without text that a file may open with
 
@@ -99,7 +100,7 @@ def to_article(found: FieldMap, values: dict[str, Any]) -> Article:
     is_result = values.get("status") in _STATUSES and "headings" in values
     if (is_result or article.headings) and not are_confirmed(article.headings):
         article.earlier_run = EarlierRun(article.headings, _existing(values))
-    if "publication_types" in values or "concepts" in values or "existing_concepts" in values:
+    if not values.keys().isdisjoint(_LABEL_KEYS):
         _read_labels(article, values)
     return article
 

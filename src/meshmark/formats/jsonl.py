@@ -33,6 +33,8 @@ def to_dict(result: Indexed, *, full: bool = False) -> dict[str, Any]:
     line.update(zip(_FULL, _full_values(article), strict=True))
     if article.method:
         line[METHOD] = article.method
+    if article.keywords and not isinstance(article.record, Record):
+        line["author_keywords"] = list(article.keywords)
     if isinstance(article.record, Record):
         given = dict(article.record.values)
         if article.earlier_run:  # replaced by this run's

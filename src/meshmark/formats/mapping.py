@@ -73,6 +73,8 @@ class FieldMap:
         self.source = source or next(filter(self._is_from, sources.SOURCES), sources.UNKNOWN)
         self.chosen = {r: [p for path in paths for p in self._own(path)] for r, paths in chosen}
         self.places = self._assign()
+        # A plain "keywords" may hold the record's MeSH, which no model may read.
+        self.author_keywords = self._find("author keywords")[:1]
         self.has_text = any(role in self.places for role in TEXT_ROLES)
         self.envelopes = [k for name in sorted(sources.ENVELOPES) for k in self._keys.get(name, ())]
         # Most fields have one place, whose text is taken without walking any path.
@@ -151,6 +153,11 @@ class FieldMap:
             year=self._year(record),
             headings=self._headings(record),
         )
+        for place in self.author_keywords:
+            listed = (_text(value, "keywords") for value in place.values(record))
+            article.keywords += marks.without_ours(
+                k for t in listed for k in headings.split_cell(t)
+            )
         if "reference" in self.places and not (article.journal and article.year):
             cited = citation.parse_reference(self.first("reference", record))
             article.journal = article.journal or cited.journal

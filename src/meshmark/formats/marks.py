@@ -35,6 +35,10 @@ def tagged_headings(keywords: Iterable[str], tag: str) -> tuple[Heading, ...]:
     return tuple(medline_heading(text) for text in ours if not text.endswith((_TYPE, _CONCEPT)))
 
 
+def without_ours(keywords: Iterable[str]) -> tuple[str, ...]:
+    return tuple([keyword for keyword in keywords if keyword and TAG not in keyword])
+
+
 def label_keywords(result: Indexed, types: bool = True) -> list[str]:
     """Return a result's concepts, and perhaps its types, for a record with no place for them."""
     listed = [f"{label} {_TYPE}" for label in result.publication_types if types]

@@ -17,7 +17,9 @@ FIRST = r"PMID ?- ?\d*[ \t]*\n|OWN - [A-Z]+[ \t]*\n"
 
 _GAP = rf"(?:-|{tagged.GAP})"
 _TAG = rf"[A-Z]{{2,4}}{_GAP}(?!\S)"
-_parse = tagged.parser("PMID OID TI TT BTI AB OAB OABL TA JT DP AID LID MH PT RN", _GAP, _TAG)
+_parse = tagged.parser(
+    "PMID OID TI TT BTI AB OAB OABL TA JT DP AID LID MH PT RN OT OTO", _GAP, _TAG
+)
 _parse_marks = tagged.parser("GN OT", _GAP, _TAG)
 _parse_citation = tagged.parser("FAU AU CN JT VI IP PG OT IS ISSN LA PB PT", _GAP, _TAG)
 _STRAY = re.compile(r"\n(?:TI|AB)  -")
@@ -65,6 +67,8 @@ def read(file: InputFile) -> Iterator[Article]:
             headings=tuple(map(medline_heading, found.all("MH"))),
             record=Record(record) if file.options.keep_records else None,
         )
+        if "OT" in found and set(found.all("OTO")) <= {"NOTNLM"}:  # other owners are indexers
+            article.keywords = marks.without_ours(found.all("OT"))
         if "PT" in found or "RN" in found:
             types = tuple(map(_publication_type, found.all("PT")))
             article.publication_types = types or None

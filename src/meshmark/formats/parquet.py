@@ -15,7 +15,7 @@ from meshmark.article import LABEL_FIELDS, Article, Heading, Label
 from meshmark.formats import json_input
 from meshmark.formats.input import InputFile
 
-FORMAT = 2  # format 1 has no publication types or concepts
+FORMAT = 2  # format 1 has no publication types, concepts or keywords
 _VERSION_KEY = b"meshmark_corpus_format"
 _TEXTS = ("id", "pmid", "doi", "title", "abstract", "journal", "method")
 _HEADING = pa.struct(
@@ -27,13 +27,15 @@ _HEADING = pa.struct(
     }
 )
 _LABELS = pa.list_(pa.struct(dict.fromkeys(("ui", "name", "kind"), pa.string())))  # null if unknown
+_KEYWORDS = "author_keywords"
 _FIRST_COLUMNS = {
     **dict.fromkeys(_TEXTS, pa.string()),
     "year": pa.int32(),
     "headings": pa.list_(_HEADING),
 }
 SCHEMA = pa.schema(
-    _FIRST_COLUMNS | dict.fromkeys(LABEL_FIELDS, _LABELS), {_VERSION_KEY: str(FORMAT)}
+    _FIRST_COLUMNS | dict.fromkeys(LABEL_FIELDS, _LABELS) | {_KEYWORDS: pa.list_(pa.string())},
+    {_VERSION_KEY: str(FORMAT)},
 )
 _BATCH = 2048
 
@@ -51,6 +53,9 @@ def to_table(articles: Sequence[Article]) -> pa.Table:
         listed = (getattr(article, name) for article in articles)
         rows = [own and [(label.ui, label.name, label.kind) for label in own] for own in listed]
         columns[name] = pa.array(rows, _LABELS)
+    bounds = offsets([len(article.keywords) for article in articles]).astype(np.int32)
+    keywords = _strings([keyword for article in articles for keyword in article.keywords])
+    columns[_KEYWORDS] = pa.ListArray.from_arrays(bounds, keywords)
     return pa.table(columns, SCHEMA)
 
 
@@ -66,6 +71,9 @@ def to_articles(batch: pa.RecordBatch) -> list[Article]:
     names = [*_TEXTS, "year"]
     columns = [batch[name].to_pylist() for name in names]
     articles = [Article(**dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
+    if _KEYWORDS in batch.schema.names:
+        for article, keywords in zip(articles, batch[_KEYWORDS].to_pylist(), strict=True):
+            article.keywords = tuple(keywords or ())
     if "headings" in batch.schema.names:
         headings = _headings(batch["headings"].flatten())
         bounds = offsets(batch["headings"].value_lengths().to_numpy()).tolist()

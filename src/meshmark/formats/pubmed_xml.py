@@ -85,6 +85,11 @@ def _article(record: Element) -> Article:
         year=year_in(first("Year", "MedlineDate")),
         headings=_headings(parts["MeshHeadingList"]) if "MeshHeadingList" in parts else (),
     )
+    if "KeywordList" in parts:
+        lists = (
+            own for own in record[0].iterchildren("KeywordList") if own.get("Owner") == "NOTNLM"
+        )
+        article.keywords = marks.without_ours(text_of(word) for own in lists for word in own)
     if "PublicationTypeList" in parts:
         types = ((t.get("UI", ""), t.text or "") for t in parts["PublicationTypeList"])
         article.publication_types = tuple(starmap(_label, types))

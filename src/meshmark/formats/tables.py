@@ -46,6 +46,7 @@ class Table:
         self.fields, self.place, self.names = found, place, headers.names_in(cells)
         self.columns = headers.columns_of(self.names)
         self._read = [int(str(key)) for key in found.keys(ARTICLE_ROLES)]
+        self._read += [int(str(place.key)) for place in found.author_keywords]
         self.text_columns = [int(str(key)) for key in found.keys(("title", "abstract"))]
         # The columns that each earlier run of meshmark added, in the order of `RUN`.
         suffixes = [n.removeprefix(ADDED[0]) for n in self.names if n.startswith(ADDED[0])]

@@ -10,6 +10,7 @@ _REMARKS = {
     "title-only": "indexed from the title alone",
     "no-text": "no text to index",
     "not-english": "not indexed: the text is not in English",
+    "out-of-scope": "not indexed: the text does not look biomedical; --any-scope indexes it anyway",
 }
 
 

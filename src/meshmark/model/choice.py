@@ -9,6 +9,7 @@ import numpy as np
 from meshmark.arrays.sparse import Rows, offsets
 from meshmark.errors import MeshmarkError
 from meshmark.mesh import Vocabulary
+from meshmark.ranking.consistency import Consistency
 from meshmark.ranking.cut import Cut
 
 
@@ -37,7 +38,11 @@ class Choice:
         if threshold is not None and precision is not None:
             raise MeshmarkError("give a threshold or a precision to aim at, not both")
         if (threshold, top, precision) != (None, None, None):
-            levels = np.full(2, threshold or 0) if precision is None else cut.reaching(precision)
+            levels = (
+                np.full(len(cut.thresholds), threshold or 0)
+                if precision is None
+                else cut.reaching(precision)
+            )
             cut = replace(
                 cut,
                 thresholds=levels.astype(np.float32),
@@ -50,8 +55,12 @@ class Choice:
         wanted[kept], wanted[excluded] = True, False
         return cls(cut, top, wanted)
 
-    def assigns(self, scored: Rows, title_only: np.ndarray) -> np.ndarray:
-        chosen = self.cut.assigns(scored, title_only)
+    def assigns(
+        self, scored: Rows, kinds: np.ndarray, consistency: Consistency | None
+    ) -> np.ndarray:
+        chosen = self.cut.assigns(scored, kinds)
+        if consistency:
+            chosen = consistency.without_orphans(scored, chosen)
         if self.wanted is not None:
             chosen &= self.wanted[scored.columns]
         if self.top is not None:

@@ -110,7 +110,8 @@ def _passages(article: Article, *mentions: np.ndarray) -> tuple[Passage, ...]:
     passages = []
     for mention in chain(*mentions):
         start, end = int(mention["start"]), int(mention["end"])
-        if mention["flags"] & IN_TITLE:
+        # A model that knows only one of the two fields may have read the other in its place.
+        if article.title and (mention["flags"] & IN_TITLE or not article.abstract):
             passages.append(Passage("title", start, end, article.title[start:end]))
         else:
             passages.append(Passage("abstract", start, end, article.abstract[start:end]))

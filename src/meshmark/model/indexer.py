@@ -30,10 +30,11 @@ from meshmark.model.explanations import explain
 from meshmark.model.folder import BUNDLED, ModelLoader, identity, read_pmids
 from meshmark.model.labels import assign_concepts, assign_types
 from meshmark.model.model import Model
-from meshmark.model.scorer import Scores, title_only
+from meshmark.model.scorer import Scores
 from meshmark.ranking.details import CONSIDERED, kinds_of
 from meshmark.recipes.parts import SOURCES
-from meshmark.text.analyzer import STATUSES, Batch
+from meshmark.text.analyzer import OUT_OF_SCOPE, STATUSES, Batch
+from meshmark.text.phrases import phrase_hashes
 
 MAX_CHARACTERS = 2_000_000  # in one article: a long book
 _BATCH_ARTICLES, _BATCH_CHARACTERS = 384, 500_000
@@ -51,6 +52,7 @@ class IndexOptions(TypedDict, total=False):
     keep: Iterable[str]  # only these branches: category letters, tree numbers, ids or names
     exclude: Iterable[str]
     explain: bool
+    any_scope: bool  # also index text that does not look biomedical
 
 
 class Indexer:
@@ -152,21 +154,38 @@ class Indexer:
         articles: Any,
         everything: bool,
         explain: bool = False,
+        any_scope: bool = False,
         **options: Any,
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
         choice = Choice.from_options(self._model.cut, self.vocabulary, **options)
-        work = partial(self._index_batch, choice=choice, everything=everything, explained=explain)
+        work = partial(
+            self._index_batch,
+            choice=choice,
+            everything=everything,
+            explained=explain,
+            any_scope=any_scope,
+        )
         batches = _batches(as_articles(articles), self._batch)
         if isinstance(articles, list) and len(articles) <= _FEW:
             return chain.from_iterable(map(single_threaded_blas()(work), batches))
         return chain.from_iterable(map_in_order(work, batches, self._threads))
 
     def _index_batch(
-        self, articles: list[Article], choice: Choice, everything: bool, explained: bool
+        self,
+        articles: list[Article],
+        choice: Choice,
+        everything: bool,
+        explained: bool,
+        any_scope: bool,
     ) -> Iterator[tuple[Indexed, list[Heading]]]:
         batch = self._model.analyzer.analyze(articles)
         scores = self._model.scorer.score(batch)
-        assigned = choice.assigns(scores.scored, title_only(batch))
+        phrases = phrase_hashes(batch.articles, self._model.analyzer.tokens(batch))
+        if self._model.scope and not any_scope:
+            is_out = self._model.scope.excludes(batch, phrases, scores.scored)
+            scores = scores.without(is_out)
+            batch.status[is_out] = OUT_OF_SCOPE
+        assigned = choice.assigns(scores.scored, batch.kinds, self._model.scorer.consistency)
         shown = assigned | everything
         rows = scores.scored.where(shown)
         fields = (
@@ -176,7 +195,7 @@ class Indexer:
             *self._details(batch, scores, shown),
             [*self._explanations(articles, batch, scores, shown)] if explained else repeat(None),
         )
-        types = assign_types(self._model, batch, scores.scored)
+        types = assign_types(self._model, batch, phrases, scores.scored)
         concepts = assign_concepts(
             self._model, batch, scores.scored, choice.wanted, articles if explained else ()
         )

@@ -9,15 +9,15 @@ from meshmark.article import HIGHEST_SCORE, Article, Label
 from meshmark.model.explanations import explain_concept
 from meshmark.model.model import Model
 from meshmark.model.scorer import title_only
-from meshmark.text.analyzer import Batch
+from meshmark.text.analyzer import OUT_OF_SCOPE, Batch
 
 
-def assign_types(model: Model, batch: Batch, headings: Rows) -> list[list[Label]]:
+def assign_types(model: Model, batch: Batch, phrases: Rows, headings: Rows) -> list[list[Label]]:
     """Return each article's publication types, best first."""
     found: list[list[Label]] = [[] for _ in batch.articles]
     if model.types:
-        scored = model.types.score(batch, model.analyzer.tokens(batch), headings)
-        assigned = model.types.assigns(scored, title_only(batch))
+        scored = model.types.score(batch, phrases, headings)
+        assigned = model.types.assigns(scored, title_only(batch)) & _in_scope(batch, scored)
         for _, row, number, score in _best_first(scored, assigned):
             found[row].append(model.types.label(number, score))
     return found
@@ -39,7 +39,7 @@ def assign_concepts(
         return found
     table = model.analyzer.concepts.table
     scored, features = model.concepts.score(table, batch, headings)
-    assigned = model.concepts.assigns(scored, title_only(batch))
+    assigned = model.concepts.assigns(scored, title_only(batch)) & _in_scope(batch, scored)
     if wanted is not None:
         mapped = table.mapped_to.take(scored.columns)
         assigned &= np.bincount(mapped.row_indices(), wanted[mapped.columns], mapped.height) > 0
@@ -51,6 +51,10 @@ def assign_concepts(
             label = label._replace(explanation=why)
         found[row].append(label)
     return found
+
+
+def _in_scope(batch: Batch, scored: Rows) -> np.ndarray:
+    return (batch.status != OUT_OF_SCOPE)[scored.row_indices()]
 
 
 def _best_first(scored: Rows, assigned: np.ndarray) -> list[tuple[int, int, int, float]]:

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from meshmark.arrays.sparse import Rows
+from meshmark.arrays.store import flattened
 from meshmark.errors import ModelError
 from meshmark.model.folder import Manifest
 
 Arrays = dict[str, dict[str, np.ndarray]]  # of each part
+
+_BY_KIND = {"calibration": ("slopes", "offsets"), "cut": ("thresholds", "for_precision")}
 
 # Formats 1 and 2 did not store the names of their sources' columns. These were the names.
 _EMBEDDING = "score, cosine, lead"
@@ -54,6 +58,19 @@ def migrate_arrays(arrays: Arrays, headings: int) -> None:
             arrays[part]["heading_offsets"] = arrays[part].pop("shifts", np.zeros(0))
         if not len(arrays[part]["heading_offsets"]):
             arrays[part]["heading_offsets"] = np.zeros(headings, np.float32)
+    # Earlier formats had one era, and treated an abstract without a title as a whole article.
+    for part, names in _BY_KIND.items():
+        if part in arrays and len(arrays[part][names[0]]) == 2:
+            arrays[part] |= {name: arrays[part][name][[0, 1, 0] * 2] for name in names}
+    if "calibration" in arrays and (offsets := arrays["calibration"]["heading_offsets"]).ndim == 1:
+        arrays["calibration"]["heading_offsets"] = np.column_stack([offsets, offsets])
+    if "consistency" in arrays:
+        arrays["consistency"].setdefault("needs", np.zeros(headings, np.uint8))
+        arrays["consistency"].setdefault("organisms", np.full(2, -1))
+    for part, name in (("embedding", "own"), ("dense", "embedding.own")):
+        if part in arrays and f"{name}.lengths" not in arrays[part]:
+            arrays[part] |= flattened(name, Rows.from_lists([()] * headings))
+    arrays["text"].setdefault("shape", np.array(0))
     if "prior" in arrays and arrays["prior"]["facts"].shape[1] == 9:  # less "new", which is last
         arrays["prior"]["facts"] = np.pad(arrays["prior"]["facts"], ((0, 0), (0, 1)))
     if "details" in arrays and arrays["details"]["thresholds"].shape == (2, 2):

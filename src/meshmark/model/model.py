@@ -21,6 +21,7 @@ from meshmark.ranking.count import PredictedCount
 from meshmark.ranking.cut import Cut
 from meshmark.ranking.details import DetailModel
 from meshmark.ranking.publication_types import TypeModel
+from meshmark.ranking.scope import ScopeModel
 from meshmark.ranking.stages import column_names
 from meshmark.recipes import Stage
 from meshmark.recipes.parts import BLEND, RANKERS, SOURCES, evidence_class, ranker_class
@@ -36,6 +37,7 @@ _PARTS: dict[str, Any] = {
     "details": DetailModel,
     "types": TypeModel,
     "concept-ranker": ConceptModel,
+    "scope": ScopeModel,
 }
 
 
@@ -50,6 +52,7 @@ class Model:
     details: DetailModel | None
     types: TypeModel | None
     concepts: ConceptModel | None
+    scope: ScopeModel | None
 
     def write(self, folder: Path, card: str, pmids: Bitmap | None) -> None:
         """Write the model to a folder, with its card and the PMIDs of its training articles."""
@@ -70,6 +73,7 @@ class Model:
             "details": self.details,
             "types": self.types,
             "concept-ranker": self.concepts,
+            "scope": self.scope,
         }
         columns: dict[str, list[str]] = {}
         for stage, named in zip(self.scorer.stages, self.manifest.stages, strict=True):
@@ -121,7 +125,7 @@ class Model:
         )
         vocabulary = Vocabulary.load(folder / layout.MESH)
         analyzer, cut = cast(Analyzer, parts["text"]), cast(Cut, parts["cut"])
-        further = parts["details"], parts["types"], parts["concept-ranker"]
+        further = parts["details"], parts["types"], parts["concept-ranker"], parts["scope"]
         return cls(manifest, vocabulary, counts, analyzer, scorer, cut, *further)
 
 

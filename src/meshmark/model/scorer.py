@@ -24,9 +24,14 @@ class Scores(NamedTuple):
     features: np.ndarray  # what the last ranker saw...
     origins: np.ndarray  # ...and the row of it behind each candidate
 
+    def without(self, articles: np.ndarray) -> "Scores":
+        """Return these with no candidates for the articles for which the mask is true."""
+        keep = ~articles[self.scored.row_indices()]
+        return Scores(self.scored.where(keep), self.features, self.origins[keep])
+
 
 def title_only(batch: Batch) -> np.ndarray:
-    """Return 0 or 1 for each article: titles alone have their own calibration and cut."""
+    """Return 0 or 1 for each article: titles alone have their own thresholds."""
     return (batch.status == TITLE_ONLY).astype(np.int64)
 
 
@@ -60,7 +65,7 @@ class Scorer:
         """Turn the last stage's candidates into the scores that users see."""
         scored, logits, features = candidates
         if self.calibration:
-            scored = self.calibration.apply(scored._replace(values=logits), title_only(batch))
+            scored = self.calibration.apply(scored._replace(values=logits), batch.kinds)
         if self.count:
             scored = self.count.apply(batch, scored)
         has_text = (batch.status <= TITLE_ONLY)[scored.row_indices()]

@@ -126,6 +126,7 @@ def _moved(
         model.details if given is None else model.details and model.details.remap(numbers),
         model.types and model.types.remap(numbers),
         model.concepts and model.concepts.remap(change),
+        model.scope and model.scope.remap(numbers),
     )
     return upgraded, done
 

@@ -9,42 +9,56 @@ from meshmark.arrays.kernels import sigmoid
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
 from meshmark.mesh.renumbering import Renumbering
+from meshmark.text.analyzer import SHAPES, WHOLE
 
+_MIN_ARTICLES = 200
 _MIN_SUPPORT = 5.0  # the variance of a heading's expected uses
 _RIDGE = 20.0  # a few validation articles should barely move the ranker's own probabilities
 
 
+def examples_for(kind: int, kinds: np.ndarray) -> np.ndarray:
+    """Return which validation articles stand for a kind of `Batch.kinds`.
+
+    If it has too few, they are those of its shape in either era, or else all.
+    """
+    own, alike = kinds == kind, kinds % SHAPES == kind % SHAPES
+    return own if own.sum() >= _MIN_ARTICLES else alike if alike.any() else np.ones_like(own)
+
+
 @dataclass
 class Calibration(Stored):
-    slopes: np.ndarray  # for articles with an abstract, and for titles alone
+    slopes: np.ndarray  # for each of `Batch.kinds`
     offsets: np.ndarray
-    # For each heading, since practices differ too: one corpus gives Middle Aged more readily than
-    # another.
+    # Headings by eras, since practices differ too: one gives Middle Aged more readily than another.
     heading_offsets: np.ndarray
 
     @classmethod
-    def fit(cls, logits: Rows, title_only: np.ndarray, labels: Rows, headings: int) -> Self:
-        is_true, kinds = logits.within(labels), title_only[logits.row_indices()]
+    def fit(cls, logits: Rows, kinds: np.ndarray, labels: Rows, headings: int) -> Self:
+        is_true, row_of = logits.within(labels), logits.row_indices()
+        samples = [examples_for(kind, kinds)[row_of] for kind in range(2 * SHAPES)]
 
         def platt(heading_offsets: np.ndarray) -> Any:
-            scores = logits.values + heading_offsets[logits.columns]
-            fitted = [logistic(scores[kinds == k, None], is_true[kinds == k]) for k in (0, 1)]
+            scores = logits.values + heading_offsets[logits.columns, kinds[row_of] // SHAPES]
+            fitted = [logistic(scores[sample, None], is_true[sample]) for sample in samples]
             slopes, offsets = np.array(fitted, np.float32).T.copy()
             return cls(slopes, offsets, heading_offsets)
 
-        probabilities = platt(np.zeros(headings, np.float32)).apply(logits, title_only).values
-        counted = kinds == kinds.min(initial=1)  # titles alone repeat the same articles
-        excess, support = (
-            np.bincount(logits.columns, amounts * counted, headings)
-            for amounts in (is_true - probabilities, probabilities * (1 - probabilities))
-        )
-        # One step of Newton's method, for the few headings that validation says enough about.
-        heading_offsets = np.where(support > _MIN_SUPPORT, excess / (support + _RIDGE / 2), 0)
-        return platt(heading_offsets.astype(np.float32))
+        heading_offsets = np.zeros((headings, 2), np.float32)
+        probabilities = platt(heading_offsets).apply(logits, kinds).values
+        for era in (0, 1):
+            counted = samples[era * SHAPES + WHOLE]  # the other shapes repeat the same articles
+            excess, support = (
+                np.bincount(logits.columns, amounts * counted, headings)
+                for amounts in (is_true - probabilities, probabilities * (1 - probabilities))
+            )
+            # One step of Newton's method, for the few headings that validation says enough about.
+            steps = excess / (support + _RIDGE / 2)
+            heading_offsets[:, era] = np.where(support > _MIN_SUPPORT, steps, 0)
+        return platt(heading_offsets)
 
-    def apply(self, logits: Rows, title_only: np.ndarray) -> Rows:
-        kinds = title_only[logits.row_indices()]
-        scores = logits.values + self.heading_offsets[logits.columns]
+    def apply(self, logits: Rows, kinds: np.ndarray) -> Rows:
+        kinds = kinds[logits.row_indices()]
+        scores = logits.values + self.heading_offsets[logits.columns, kinds // SHAPES]
         return logits._replace(values=sigmoid(scores * self.slopes[kinds] + self.offsets[kinds]))
 
     def remap(self, numbers: Renumbering) -> Self:

@@ -9,18 +9,21 @@ from meshmark.arrays.compiling import kernel
 from meshmark.arrays.kernels import U
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
-from meshmark.mesh import CHECK_TAGS, Vocabulary
+from meshmark.mesh import CHECK_TAGS, Descriptor, Vocabulary
 from meshmark.ranking.candidates import best
 
 _MICE, _RATS = "D051379", "D051381"
 _SEXES = {CHECK_TAGS["Male"], CHECK_TAGS["Female"]}
 _NOT_AGES = {CHECK_TAGS[tag] for tag in ("Humans", "Animals", "Pregnancy")} | _SEXES
+_PEOPLE, _PEOPLE_OR_ANIMALS = 1, 2
 _LEAD = 1e-4  # puts a heading ahead of the one that brings it, so that any top N is consistent
 
 
 @dataclass
 class Consistency(Stored):
     brings: Rows  # directly or not; values say how far ahead the brought heading goes
+    needs: np.ndarray  # for each heading: 0, _PEOPLE or _PEOPLE_OR_ANIMALS
+    organisms: np.ndarray  # the numbers of Humans and Animals, or -1
 
     @classmethod
     def build(cls, vocabulary: Vocabulary) -> Self:
@@ -36,24 +39,62 @@ class Consistency(Stored):
             if heading in numbers and tag in numbers:
                 brings[numbers[heading]].append(numbers[tag])
         rows = Rows.from_lists(brings)
+        organisms = np.array([numbers.get(CHECK_TAGS[tag], -1) for tag in ("Humans", "Animals")])
+        needs = [_needs(d) if organisms.min() >= 0 else 0 for d in vocabulary.descriptors]
         # A tag that brings none itself (Animals) must come before one that does (Mice).
         return cls(
             rows._replace(
                 values=np.float32(2) - (np.diff(rows.indptr)[rows.columns] > 0).astype(np.float32)
-            )
+            ),
+            np.array(needs, np.uint8),
+            organisms,
         )
 
     def apply(self, scored: Rows) -> tuple[Rows, np.ndarray]:
-        """Raise each heading to the score of any that brings it, and sort the rows again.
+        """Hold each heading below the organism that it needs, and above any that brings it.
 
-        Also gives the entry of `scored` that each entry took its score from.
+        It returns the rows sorted again, and the entry of `scored` that gave each its score.
         """
-        raised, origins = _raise(scored, self.brings)
+        capped = _cap(scored, self.needs, self.organisms)
+        raised, origins = _raise(scored._replace(values=capped), self.brings)
         rows = Rows(*raised)
         indptr, entries = best(rows, rows.values, len(rows.columns))
         return Rows(indptr, rows.columns[entries], np.minimum(rows.values[entries], 1)), origins[
             entries
         ]
+
+    def without_orphans(self, scored: Rows, assigned: np.ndarray) -> np.ndarray:
+        """Return `assigned` less the age groups of the articles that it does not give Humans."""
+        row_of = scored.row_indices()
+        is_dropped = np.zeros(scored.height, np.bool_)
+        is_dropped[row_of[(scored.columns == self.organisms[0]) & ~assigned]] = True
+        return assigned & ~(is_dropped[row_of] & (self.needs[scored.columns] == _PEOPLE))
+
+
+def _needs(descriptor: Descriptor) -> int:
+    """An age group is of people. A sex or a disease is of people or animals, and not of plants."""
+    if descriptor.ui in CHECK_TAGS.values() and descriptor.ui not in _NOT_AGES:
+        return _PEOPLE
+    places = descriptor.tree_numbers
+    is_disease = bool(places) and all(place.startswith(("C", "F03")) for place in places)
+    return _PEOPLE_OR_ANIMALS * (is_disease or descriptor.ui in {*_SEXES, CHECK_TAGS["Pregnancy"]})
+
+
+@kernel
+def _cap(scored: Rows, needs: np.ndarray, organisms: np.ndarray) -> np.ndarray:
+    capped = scored.values.copy()
+    for article in range(len(scored.indptr) - 1):
+        own = range(scored.indptr[article], scored.indptr[article + 1])
+        people = animals = np.float32(0)
+        for i in own:
+            people += scored.values[i] * (scored.columns[i] == organisms[0])
+            animals += scored.values[i] * (scored.columns[i] == organisms[1])
+        for i in own:
+            if needs[scored.columns[i]] == _PEOPLE:
+                capped[i] = min(capped[i], people)
+            elif needs[scored.columns[i]] == _PEOPLE_OR_ANIMALS:
+                capped[i] = min(capped[i], people + animals)
+    return capped
 
 
 @kernel

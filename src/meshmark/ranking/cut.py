@@ -1,6 +1,6 @@
 """Where to stop: the score from which a heading is assigned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
 from meshmark.errors import MeshmarkError
+from meshmark.ranking.calibration import examples_for
+from meshmark.text.analyzer import SHAPES
 
 _MIN_EXAMPLES = 10  # true ones that a heading needs in validation for a threshold of its own
 _MIN_SUPPORT = 50  # assignments behind a measured precision
+_MISTAKEN, _WARIEST = 0.105, 0.75  # the share and the highest threshold, for `wary_of`
 _PRECISIONS = np.linspace(0, 1, 201)
 
 
@@ -22,7 +25,7 @@ class CutSettings:
 
 @dataclass
 class Cut(Stored):
-    thresholds: np.ndarray  # for articles with an abstract, and for titles alone
+    thresholds: np.ndarray  # for each of `Batch.kinds`
     heading_offsets: np.ndarray  # what each heading adds to those
     for_precision: np.ndarray  # the lowest thresholds that reached each of _PRECISIONS, or inf
 
@@ -30,22 +33,20 @@ class Cut(Stored):
     def fit(
         cls,
         scored: Rows,
-        title_only: np.ndarray,
+        kinds: np.ndarray,
         labels: Rows,
         headings: int,
         settings: CutSettings,
     ) -> Self:
-        is_true, kinds = scored.within(labels), title_only[scored.row_indices()]
-        sizes = np.bincount(title_only, np.diff(labels.indptr), 2)
-        # Without examples of one kind, it takes after the other.
-        kinds_used = [kind if sizes[kind] else 1 - kind for kind in (0, 1)]
-        samples = [(scored.values[kinds == k], is_true[kinds == k], sizes[k]) for k in kinds_used]
+        is_true, row_of, sizes = scored.within(labels), scored.row_indices(), np.diff(labels.indptr)
+        used = [examples_for(kind, kinds) for kind in range(2 * SHAPES)]
+        samples = [(scored.values[u[row_of]], is_true[u[row_of]], sizes[u].sum()) for u in used]
         fixed = settings.threshold
         thresholds = np.array([best_threshold(*s) if fixed is None else fixed for s in samples])
         heading_offsets = np.zeros(headings, np.float32)
         if settings.per_heading:
             scores, hits, size = samples[0]
-            columns = scored.columns[kinds == kinds_used[0]]
+            columns = scored.columns[used[0][row_of]]
             chosen = scores >= thresholds[0]
             for heading in np.flatnonzero(np.bincount(columns, hits) >= _MIN_EXAMPLES):
                 own = columns == heading
@@ -56,12 +57,26 @@ class Cut(Stored):
         curves = np.array([_precision_curve(scores, hits) for scores, hits, _ in samples])
         return cls(thresholds.astype(np.float32), heading_offsets, curves)
 
-    def assigns(self, scored: Rows, title_only: np.ndarray) -> np.ndarray:
+    def wary_of(self, heading: int, scored: Rows, kinds: np.ndarray, labels: Rows) -> Self:
+        """Return the cut, raised for one heading until few of the articles without it get it."""
+        is_whole = (kinds == 0)[scored.row_indices()]
+        wrong = scored.values[(scored.columns == heading) & is_whole & ~scored.within(labels)]
+        without = (kinds == 0).sum() - (kinds == 0)[labels.row_indices()][
+            labels.columns == heading
+        ].sum()
+        allowed = int(_MISTAKEN * without)
+        if without < _MIN_SUPPORT or len(wrong) <= allowed:
+            return self
+        offsets = self.heading_offsets.copy()
+        level = min(np.sort(wrong)[::-1][allowed], _WARIEST)
+        offsets[heading] = max(offsets[heading], level - self.thresholds[0])
+        return replace(self, heading_offsets=offsets)
+
+    def assigns(self, scored: Rows, kinds: np.ndarray) -> np.ndarray:
         """Whether each candidate makes the cut."""
         return (
             scored.values
-            >= self.thresholds[title_only][scored.row_indices()]
-            + self.heading_offsets[scored.columns]
+            >= self.thresholds[kinds][scored.row_indices()] + self.heading_offsets[scored.columns]
         )
 
     def reaching(self, precision: float) -> np.ndarray:

@@ -14,16 +14,15 @@ from meshmark.mesh.rules import are_related
 from meshmark.ranking.network import Network
 from meshmark.ranking.qualifiers import BARE, MAJOR_FEATURES, QualifierEvidence
 from meshmark.ranking.rules import HeadingRules, allowed_together
-from meshmark.text.analyzer import TITLE_ONLY, Batch
+from meshmark.text.analyzer import AUTOMATED_SINCE, TITLE_ONLY, Batch
 
 CONSIDERED = 0.18  # headings less likely than this get neither, whatever cut the user asks for
-_AUTOMATED_SINCE = 2022  # NLM's program has indexed most articles, and gives fewer subheadings
 
 
 def kinds_of(batch: Batch) -> np.ndarray:
     """Return for each article: 1 for a title alone, plus 2 if it is recent or has no year."""
-    years = np.array([article.year or _AUTOMATED_SINCE for article in batch.articles])
-    return (batch.status == TITLE_ONLY) + 2 * (years >= _AUTOMATED_SINCE)
+    years = np.array([article.year or AUTOMATED_SINCE for article in batch.articles])
+    return (batch.status == TITLE_ONLY) + 2 * (years >= AUTOMATED_SINCE)
 
 
 class DetailScores(NamedTuple):

@@ -1,25 +1,22 @@
 """Publication types: linear models on the wording, weighed by a network that sees the headings."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from meshmark.arrays.kernels import U, hash_table, pack, sigmoid
+from meshmark.arrays.kernels import sigmoid
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
-from meshmark.article import Article, Label
-from meshmark.evidence.support.svm import fit_classifier
-from meshmark.evidence.support.vectors import Vectors
+from meshmark.article import Label
 from meshmark.mesh.publication_types import REVIEW, SYSTEMATIC_REVIEW, TYPES
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.network import Network
+from meshmark.ranking.wording import Wording
 from meshmark.text.analyzer import Batch
-from meshmark.text.phrases import known_phrases, phrase_hash, phrase_hashes
 
 # What authors call a type. The linear models see too few examples to trust these enough.
-_CUES = {
+CUES = {
     REVIEW: "review, reviews, overview",
     SYSTEMATIC_REVIEW: "systematic review, systematic literature, systematically reviewed",
     "D017418": "meta analysis, meta analyses, metaanalysis, meta analytic",
@@ -38,96 +35,16 @@ TELLING_HEADINGS = (
     "D006801", "D000818", "D008297", "D005260", "D000328", "D008875", "D000368", "D002648",
     "D004311", "D016032", "D012189", "D011446", "D016896", "D051379", "D051381", "D018592",
 )  # fmt: skip
-_PLACE_WEIGHTS = np.array([1, 2, 2], np.float32)  # of the abstract, the title and the journal
-_MIN_USES = 4  # of a phrase
-_MOST_PHRASES = 50_000
-_COST, _SPARSITY = 1.0, 0.05
 _FLOOR = -0.55  # a type that its linear model scores lower, and that no cue names, is not weighed
 _YEARS = 1975, 2025
 _SYSTEMATIC_SINCE = 2019  # NLM has given Systematic Review in place of Review
 
 
-@dataclass
-class Wording(Stored):
-    """A support vector machine for each type, on phrases scaled by how well they tell it apart."""
-
-    phrases: np.ndarray  # entries from a phrase's hash to its number
-    weights: Vectors  # phrases by types
-    biases: np.ndarray
-    cues: np.ndarray  # for each phrase: twice the type that it names, plus 1 in a title; or -1
-
-    def __post_init__(self) -> None:
-        self._table = hash_table(self.phrases)
-
-    @classmethod
-    def fit(cls, phrases: Rows, truth: np.ndarray, types: Sequence[str]) -> Self:
-        """`phrases` has the hashes in each article, and `truth` is articles by types."""
-        named = {
-            phrase_hash(phrase, in_title): 2 * number + in_title
-            for number, ui in enumerate(types)
-            for phrase in filter(None, _CUES.get(ui, "").split(", "))
-            for in_title in (False, True)
-        }
-        hashes, uses = np.unique(phrases.columns, return_counts=True)
-        hashes = np.union1d(hashes[uses >= _MIN_USES], np.fromiter(named, U))
-        table = hash_table(pack(hashes, np.arange(len(hashes))))
-        vectors = known_phrases(phrases, table, len(hashes))
-        vectors.values[:] = _scales(phrases)[vectors.row_indices()]
-        scales = _PLACE_WEIGHTS[(hashes & U(3)).astype(np.int64)]
-        fitted = [_fit_type(vectors, scales, column) for column in truth.T]
-        weights = np.column_stack([weights for weights, _ in fitted])
-        cues = np.full(len(hashes), -1, np.int8)
-        cues[np.searchsorted(hashes, np.fromiter(named, U))] = list(named.values())
-        effects = (
-            np.abs(weights).max(axis=1) * np.bincount(vectors.columns, None, len(hashes)) ** 0.3
-        )
-        effects[cues >= 0] = np.inf
-        kept = np.argsort(-effects, kind="stable")[: min(_MOST_PHRASES, np.count_nonzero(effects))]
-        return cls(
-            pack(hashes[kept], np.arange(len(kept))),
-            Vectors.from_matrix(weights[kept]),
-            np.array([bias for _, bias in fitted], np.float32),
-            cues[kept],
-        )
-
-    def read(self, articles: Sequence[Article], tokens: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """Return articles by types of the scores, and of the cues in the abstract and the title."""
-        phrases = phrase_hashes(articles, tokens)
-        known = known_phrases(phrases, self._table, len(self.cues))
-        scores = self.weights.combine(known) * _scales(phrases)[:, None] + self.biases
-        cues = np.zeros((len(articles), 2 * len(self.biases)), np.float32)
-        named = np.flatnonzero(self.cues[known.columns] >= 0)
-        rows = np.searchsorted(known.indptr, named, side="right") - 1
-        cues[rows, self.cues[known.columns[named]]] = 1
-        return scores, cues.reshape(len(articles), -1, 2)
-
-
-def _scales(phrases: Rows) -> np.ndarray:
-    return 1 / np.sqrt(np.diff(phrases.indptr) + 50, dtype=np.float32)
-
-
-def _fit_type(vectors: Rows, scales: np.ndarray, is_true: np.ndarray) -> tuple[np.ndarray, float]:
-    """Phrases are scaled by their log-count ratio, after Wang and Manning (2012)."""
-    width, row_of = len(scales), vectors.row_indices()
-    inside, outside = (
-        1 + np.bincount(vectors.columns[side[row_of]], minlength=width)
-        for side in (is_true, ~is_true)
-    )
-    ratios = np.log(inside / inside.sum() * outside.sum() / outside)
-    scales = scales * np.sqrt(np.abs(ratios), dtype=np.float32)
-    # The solver takes steps that suit vectors of about unit length.
-    scales /= 1.2 * np.sqrt(((vectors.values * scales[vectors.columns]) ** 2).sum() / len(is_true))
-    scaled = vectors._replace(values=vectors.values * scales[vectors.columns])
-    index, costs = scaled.transposed(width), np.full(len(is_true), _COST, np.float32)
-    weights, bias = fit_classifier(scaled, index, costs, np.flatnonzero(is_true), _SPARSITY)
-    return weights * scales, bias
-
-
 def candidate_types(
-    wording: Wording, telling: np.ndarray, batch: Batch, tokens: Rows, headings: Rows
+    wording: Wording, telling: np.ndarray, batch: Batch, phrases: Rows, headings: Rows
 ) -> Rows:
     """Return each article's possible types with their features, given its scored headings."""
-    scores, cues = wording.read(batch.articles, tokens)
+    scores, cues = wording.read(phrases)
     seen = np.zeros((len(batch), len(TELLING_HEADINGS) + 1), np.float32)
     seen[headings.row_indices(), telling[headings.columns]] = headings.values
     years = _years(batch)
@@ -164,9 +81,9 @@ class TypeModel(Stored):
     def remap(self, numbers: Renumbering) -> Self:
         return replace(self, telling=numbers.values(self.telling, 0))
 
-    def score(self, batch: Batch, tokens: Rows, headings: Rows) -> Rows:
+    def score(self, batch: Batch, phrases: Rows, headings: Rows) -> Rows:
         """Return the probability of each article's possible types."""
-        found = candidate_types(self.wording, self.telling, batch, tokens, headings)
+        found = candidate_types(self.wording, self.telling, batch, phrases, headings)
         probabilities = sigmoid(self.network.logits(found.values, found.columns))
         if REVIEW in self._ids and SYSTEMATIC_REVIEW in self._ids:
             review, systematic = (

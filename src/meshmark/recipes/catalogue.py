@@ -11,7 +11,7 @@ DEFAULT = Recipe(
     "Term matches, linear models and word vectors under two small rankers; fast on any CPU.",
     (
         Stage(
-            ("lexical", "overlap", "concepts", "association", "linear", "prior"),
+            ("lexical", "keywords", "overlap", "concepts", "association", "linear", "prior"),
             FIRST_STAGE_RANKER,
             keep=40,
         ),

@@ -31,6 +31,7 @@ SOURCES = {
     "association": SourceKind("evidence.association:Association"),
     "linear": SourceKind("evidence.linear:Linear"),
     "concepts": SourceKind("evidence.concepts:MappedHeadings"),
+    "keywords": SourceKind("evidence.keywords:Keywords"),
     "prior": SourceKind("evidence.prior:Prior", proposes=False),
     "profile": SourceKind("evidence.profile:Profile", proposes=False),
     "embedding": SourceKind("evidence.embedding:Embedding", proposes=False),

@@ -25,7 +25,8 @@ class FoldSettings:
     count: Annotated[int, Ge(2)] = 5
     used: Count = 5  # fewer train faster, and give the rankers fewer examples
     titles: Share = 0.25  # articles that are also shown as a title alone
-    anonymous: Share = 0.3  # articles that are shown without journal and year
+    abstracts: Share = 0.12  # articles that are also shown without their title
+    anonymous: Share = 0.3  # articles that are shown without journal, year and keywords
 
 
 def recipe_settings(recipe: Recipe, changes: Mapping[str, object]) -> dict[str, Any]:

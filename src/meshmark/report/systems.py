@@ -40,7 +40,8 @@ def evaluate(
     """Index articles, and return the evaluation of that against their real indexing.
 
     The indexer is by default the bundled model's, and `threshold` and `top` replace its cut.
-    `title_only` hides abstracts from the model, and `text_only` hides journals and years.
+    `title_only` hides abstracts from the model, and `text_only` hides journals, years and
+    keywords.
     `vocabulary` is the MeSH to score in, and `frequency` its headings' shares of the training
     articles, if not the model's own.
     """
@@ -50,7 +51,7 @@ def evaluate(
     if title_only:
         articles = (replace(article, abstract="") for article in articles)
     if text_only:
-        articles = (replace(article, journal="", year=None) for article in articles)
+        articles = (replace(article, journal="", year=None, keywords=()) for article in articles)
     answers = (
         Answer(
             r.article,

@@ -105,7 +105,7 @@ class Desk:
     def candidates(self, review: int, position: int) -> Indexed:
         """An article with every heading that the model scores for it, and their evidence."""
         article = self.store.entry(review, position).article
-        return next(self.indexer.index_all([article], threshold=0, explain=True))
+        return next(self.indexer.index_all([article], threshold=0, explain=True, any_scope=True))
 
     def explained_concepts(self, review: int, position: int) -> Indexed:
         """An article with its concepts and their evidence, and only its first heading."""

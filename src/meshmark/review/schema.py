@@ -39,7 +39,7 @@ CREATE TABLE IF NOT EXISTS articles (
     status TEXT NOT NULL,
     label TEXT NOT NULL,
     suggested TEXT NOT NULL, -- JSON: [[ui, name, score, major, [qualifier]]]
-    article TEXT NOT NULL, -- JSON: id, title, abstract, journal, year, pmid, doi
+    article TEXT NOT NULL, -- JSON: id, title, abstract, journal, year, pmid, doi, perhaps keywords
     PRIMARY KEY (review, position)
 );
 CREATE INDEX IF NOT EXISTS by_certainty ON articles (review, certainty, position, reviewed);

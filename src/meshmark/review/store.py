@@ -27,7 +27,7 @@ from meshmark.review.schema import connect
 CHUNK = 1 << 20
 _LONGEST_LABEL = 200
 _MOST_WARNINGS = 5
-_FIELDS = ("id", "title", "abstract", "journal", "year", "pmid", "doi")
+_FIELDS = ("id", "title", "abstract", "journal", "year", "pmid", "doi", "keywords")
 _SORT_KEYS = {"file": ("position",), "certainty": ("certainty", "position")}
 _REVIEWS = """
     SELECT id, name, created, mesh_year, state, error,

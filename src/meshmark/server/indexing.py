@@ -28,6 +28,7 @@ class Submitted(Body):
     abstract: Text = ""
     journal: Short = ""
     year: int | None = Field(None, ge=0, le=9999)
+    author_keywords: list[Short] = Field([], max_length=100)
 
     def article(self) -> Article:
         return Article(
@@ -36,6 +37,7 @@ class Submitted(Body):
             abstract=self.abstract,
             journal=self.journal,
             year=self.year,
+            keywords=tuple(self.author_keywords),
         )
 
 
@@ -46,6 +48,7 @@ class HeadingOptions(Body):
     keep: Branches = Field([], description="Only these categories, tree numbers or headings")
     exclude: Branches = Field([], description="None of these branches")
     explain: bool = Field(False, description=f"Add evidence; {_MOST_EXPLAINED} articles at most")
+    any_scope: bool = Field(False, description="Also index text that does not look biomedical")
 
 
 class One(HeadingOptions, Submitted):

@@ -6,7 +6,7 @@ from meshmark.arrays.compiling import kernel
 from meshmark.arrays.kernels import U
 from meshmark.arrays.sparse import Rows
 from meshmark.text.stems import AGE, DAYS, ENGLISH, MONTHS, RANGE, WEEKS, YEARS
-from meshmark.text.tokens import NEW_SENTENCE, NUMBER, PLUS_MINUS, SPACE, STOP
+from meshmark.text.tokens import NEW_SENTENCE, NUMBER, PLUS_MINUS, SET_ASIDE, SPACE, STOP
 
 # Where each band ends, in years: MeSH's age groups, with the wide ones divided.
 _BANDS = (1 / 12, 2.0, 6.0, 13.0, 18.0, 19.0, 25.0, 35.0, 45.0, 55.0, 65.0, 72.0, 80.0, 111.0)
@@ -32,7 +32,7 @@ def age_cues(tokens: Rows, roles: np.ndarray, start: int, stop: int) -> int:
             hint = at
         elif role == RANGE and at - hint < 14:
             ranged = at
-        if at < resume or not flags & NUMBER:
+        if at < resume or flags & (NUMBER | SET_ASIDE) != NUMBER:
             continue
         low = high = float(words[at]["value"])
         resume = _after_number(words, at, stop)

@@ -47,6 +47,7 @@ def clean(article: Article) -> Article:
         abstract=_without_placeholder(_without_notice(article.abstract)),
         journal=article.journal,
         year=article.year,
+        keywords=article.keywords,
     )
 
 

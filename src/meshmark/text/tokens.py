@@ -25,6 +25,9 @@ NUMBER, CAPITALS, ACCENTED, OTHER_SCRIPT = 1, 2, 4, 8
 # What stands between a token and the one before it.
 SPACE, PAUSE, STOP, BRACKET, PLUS_MINUS = 16, 32, 64, 128, 256
 NEW_SENTENCE = 512
+GAPS = SPACE | PAUSE | STOP | BRACKET | PLUS_MINUS | NEW_SENTENCE
+CAPITALISED = 1024  # it starts with a capital
+SET_ASIDE = 2048  # by `senses`, as not meaning what it seems to
 
 # Each character's kind is in the high byte of its code, and what it folds to in the low byte.
 _GAP, _LOWER, _ACCENT, _UPPER, _DIGIT, _GREEK, _SCRIPT, _SILENT, _APOSTROPHE = range(9)
@@ -118,6 +121,7 @@ def _tokenize(
                 flags |= NEW_SENTENCE
             if kind <= _UPPER:
                 value = code & 255
+                flags |= CAPITALISED if kind == _UPPER else 0
                 while at < end:
                     letter = U(points[U(at)])
                     if letter - U(97) >= U(26):  # not one of a to z

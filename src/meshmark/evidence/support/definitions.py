@@ -17,6 +17,16 @@ def definition_vectors(vocabulary: Vocabulary, analyzer: Analyzer) -> Rows:
     return analyzer.analyze(texts).features
 
 
+def term_features(vocabulary: Vocabulary, analyzer: Analyzer, width: int) -> Rows:
+    """The features, among the first `width`, that a heading's name and first terms give."""
+    texts = [
+        Article(title=d.name, abstract=". ".join(d.terms[:12])) for d in vocabulary.descriptors
+    ]
+    features = analyzer.analyze(texts).features
+    indptr, columns, _ = features.where(features.columns < min(width, 1 << 16)).largest(10)
+    return Rows(indptr, columns.astype(np.uint16), np.ones(len(columns), np.uint8))
+
+
 def unit_length(rows: Rows) -> Rows:
     row_of = rows.row_indices()
     lengths = np.sqrt(np.bincount(row_of, rows.values**2, rows.height))

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -32,6 +33,7 @@ from meshmark.model.training.card import model_card
 from meshmark.model.training.holdout import holdout_for
 from meshmark.model.training.labels import fit_concepts, fit_types
 from meshmark.model.training.rankers import fit_rankers
+from meshmark.model.training.scope import MOST_EXAMPLES, check_examples, fit_scope
 from meshmark.model.training.sources import fit_sources
 from meshmark.model.training.split import require_enough, set_aside
 from meshmark.model.training.statistics import CorpusStatistics
@@ -52,6 +54,7 @@ def train(
     folder: str | Path,
     *,
     concepts: Sequence[Concept] = (),
+    out_of_scope: Iterable[Article] = (),
     recipe: str = "default",
     settings: Mapping[str, object] | None = None,
     valid: Records | None = None,
@@ -64,15 +67,18 @@ def train(
     """Train a model and write it to `folder`, which may hold an earlier model and nothing else.
 
     It returns the model's manifest. With `concepts` from `read_concepts`, the model assigns those
-    too. `settings` changes the recipe's, as in {"linear.cost": 0.5},
+    too, and with `out_of_scope`, which are texts that are not biomedical, it gives such texts no
+    headings. `settings` changes the recipe's, as in {"linear.cost": 0.5},
     and `valid` gives the articles to tune on. `counts` gives the articles with each descriptor id
     in the population to be indexed. A run with the same `workdir` as a killed one goes on from its
     checkpoints. `cluster` is the address of a Dask scheduler.
     """
     folder, plan = Path(folder), find_recipe(recipe)
     parts = recipe_settings(plan, settings or {})
-    if concepts and not plan.cross_fitted:
-        raise MeshmarkError(f"the recipe {recipe} has no ranker, so it cannot learn concepts")
+    others = list(islice(out_of_scope, MOST_EXAMPLES))
+    check_examples(others)
+    if (concepts or others) and not plan.cross_fitted:
+        raise MeshmarkError(f"the recipe {recipe} has no ranker, to learn concepts or scope with")
     layout.check_replaceable(folder)
     layout.check_size(vocabulary)
     population, tally = population_counts(counts, vocabulary), Tally()
@@ -93,7 +99,7 @@ def train(
         indexed = _indexing_only(shards.read(0, headings=True).articles, first.kept)
         progress("Analysing the text", 1, 1)
         with single_threaded_blas():  # also keeps the result the same on any number of cores
-            stages, beside = _fit(workspace, data, indexed, plan, parts, remote)
+            stages, beside = _fit(workspace, data, indexed, others, plan, parts, remote)
             progress("Tuning on the validation articles", 0, 1)
             tuned = tune(stages, beside, data, held_out, plan, parts)
             progress("Tuning on the validation articles", 1, 1)
@@ -107,6 +113,7 @@ def train(
         "concepts": len(data.analyzer.concepts.table)
         if tuned.beside.concepts and data.analyzer.concepts
         else 0,
+        "out_of_scope_examples": len(others),
         "validation_articles": len(held_out),
         "validation_held_out": valid is None,
         "weighted_to_counts": counts is not None,
@@ -134,6 +141,7 @@ def _fit(
     workspace: Workspace,
     data: TrainingSet,
     indexed: Sequence[Article],
+    out_of_scope: Sequence[Article],
     recipe: Recipe,
     settings: Mapping[str, Any],
     remote: Workers | None,
@@ -149,7 +157,8 @@ def _fit(
         return assemble(recipe.stages, sources.whole, {}), BesideHeadings()
     rankers, folds = fit_rankers(workspace, data, recipe.cross_fitted, settings, sources.held_out)
     details = fit_details(folds, DetailLabels.from_articles(indexed, data.vocabulary))
-    beside = BesideHeadings(details, fit_types(folds, indexed), fit_concepts(folds, indexed))
+    labels = fit_types(folds, indexed), fit_concepts(folds, indexed)
+    beside = BesideHeadings(details, *labels, fit_scope(folds, out_of_scope))
     return assemble(recipe.stages, sources.whole, rankers), beside
 
 

@@ -1,4 +1,4 @@
-"""Calibrating and choosing the cuts, on the validation articles and on their titles alone."""
+"""Calibrating and choosing the cuts, on the validation articles and on each of their shapes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +10,9 @@ from meshmark.arrays.sparse import Rows
 from meshmark.article import Article
 from meshmark.evidence.base import TrainingSet
 from meshmark.mesh.labels import label_matrix
-from meshmark.model.scorer import Scorer, Scores, title_only
+from meshmark.model.scorer import Scorer, Scores
 from meshmark.model.training.labels import tuned_concepts, tuned_types
+from meshmark.model.training.scope import tuned_scope
 from meshmark.model.training.subheadings import with_thresholds
 from meshmark.ranking.blend import Blend
 from meshmark.ranking.calibration import Calibration
@@ -22,9 +23,12 @@ from meshmark.ranking.cut import Cut
 from meshmark.ranking.detail_labels import DetailLabels
 from meshmark.ranking.details import DetailModel
 from meshmark.ranking.publication_types import TypeModel
+from meshmark.ranking.scope import ScopeModel
 from meshmark.ranking.stages import FittedStage, run_stages, stage_score
 from meshmark.recipes import Recipe
 from meshmark.recipes.parts import BLEND
+from meshmark.text.analyzer import ABSTRACT, TITLE, in_shape
+from meshmark.text.phrases import phrase_hashes
 
 _CHUNK = 256
 
@@ -35,6 +39,7 @@ class BesideHeadings(NamedTuple):
     details: DetailModel | None = None
     types: TypeModel | None = None
     concepts: ConceptModel | None = None
+    scope: ScopeModel | None = None
 
 
 class Tuned(NamedTuple):
@@ -54,10 +59,11 @@ def tune(
 ) -> Tuned:
     """Return a finished scorer, its cut and the other models, given validation `articles`."""
     vocabulary, given = data.vocabulary, np.arange(len(articles))
-    articles = articles + [replace(a, abstract="") for a in articles if a.title and a.abstract]
+    whole = [article for article in articles if article.title and article.abstract]
+    articles = articles + [in_shape(a, shape) for shape in (TITLE, ABSTRACT) for a in whole]
     batch = data.analyzer.analyze(articles)
     labels = label_matrix((article.headings for article in articles), vocabulary)[0]
-    kinds = title_only(batch)
+    kinds = batch.kinds
     parts = np.array_split(np.arange(len(batch)), len(batch) // _CHUNK + 1)
     chunks = [batch.take(part) for part in parts]
 
@@ -81,10 +87,17 @@ def tune(
     finished = list(map(scorer.finish, chunks, found))
     scored = Rows.stack([part.scored for part in finished])
     cut = Cut.fit(scored, kinds, labels, len(vocabulary), settings["cut"])
+    if scorer.consistency and settings["cut"].threshold is None:
+        cut = cut.wary_of(scorer.consistency.organisms[0], scored, kinds, labels)
     assigned = cut.assigns(scored, kinds)
-    details, types, concepts = beside
+    if scorer.consistency:
+        assigned = scorer.consistency.without_orphans(scored, assigned)
+    details, types, concepts, scope = beside
+    phrases = phrase_hashes(batch.articles, data.analyzer.tokens(batch))
+    if scope:
+        scope = tuned_scope(scope, batch, phrases, scored)
     if types:
-        of_types = types.score(batch, data.analyzer.tokens(batch), scored)
+        of_types = types.score(batch, phrases, scored)
         types = tuned_types(types, batch, of_types, articles)
     if concepts and data.analyzer.concepts:
         table = data.analyzer.concepts.table
@@ -97,9 +110,9 @@ def tune(
         details = with_thresholds(details, batch, scores, assigned, known)
 
     measures = _micro_averages(scored.where(assigned), labels, given, "")
-    if len(titles := np.flatnonzero(kinds)):
+    if len(titles := np.flatnonzero(batch.shapes == TITLE)):
         measures |= _micro_averages(scored.where(assigned), labels, titles, "title_only_")
-    return Tuned(scorer, cut, BesideHeadings(details, types, concepts), measures)
+    return Tuned(scorer, cut, BesideHeadings(details, types, concepts, scope), measures)
 
 
 def _blend(stage: FittedStage, depth: int, table: Rows, labels: Rows, data: TrainingSet) -> Blend:

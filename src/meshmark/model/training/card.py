@@ -69,6 +69,8 @@ def _beside_headings(training: dict[str, Any]) -> str:
         text += f"It assigns these publication types: {'; '.join(types)}.\n"
     if training["concepts"]:
         text += f"It also chooses among {training['concepts']:,} supplementary concepts.\n"
+    if examples := training["out_of_scope_examples"]:
+        text += f"It learnt what is not biomedical from {examples:,} examples.\n"
     return text
 
 

@@ -10,23 +10,24 @@ from meshmark.article import Article
 from meshmark.jobs.local import cores, map_in_order
 from meshmark.mesh.concepts import ConceptTable
 from meshmark.mesh.publication_types import MAIN_TYPES, TYPES, type_ids
-from meshmark.model.scorer import title_only
 from meshmark.model.training.rankers import Chunk, Folds
 from meshmark.ranking.concepts import GROUPS, ConceptModel, ConceptUsage, forget_usage, groups
 from meshmark.ranking.cut import best_threshold
 from meshmark.ranking.network import Examples, Network, NetworkSettings, compact
 from meshmark.ranking.publication_types import (
+    CUES,
     TELLING_HEADINGS,
     TypeModel,
-    Wording,
     candidate_types,
 )
 from meshmark.ranking.stages import run_stages
-from meshmark.text.analyzer import Batch
+from meshmark.ranking.wording import Wording
+from meshmark.text.analyzer import TITLE, WHOLE, Batch
 from meshmark.text.phrases import phrase_hashes
 
 _MIN_EXAMPLES = 10  # of a type, or of concepts in all
 _MIN_TUNING = 30  # true labels in validation, for a threshold to be tuned
+_PHRASES = 40_000
 _PART = 2048  # articles tokenized at once
 _TYPES = NetworkSettings(first=48, second=16, epochs=8, batch=256, decay=0.3)
 _CONCEPTS = NetworkSettings(first=64, second=24, epochs=10, batch=512, decay=0.2)
@@ -61,10 +62,11 @@ def fit_types(folds: Folds, articles: Sequence[Article]) -> TypeModel | None:
     parts = (data.batch.take(chosen[i : i + _PART]) for i in range(0, len(chosen), _PART))
     phrases = Rows.stack([phrase_hashes(b.articles, data.analyzer.tokens(b)) for b in parts])
     truth = labels.take(chosen).to_scipy(len(ids)).toarray() > 0
+    cues = [CUES.get(ui, "") for ui in ids]
 
     def fit_without(fold: int | None) -> Wording:
         others = np.flatnonzero(folds.members[chosen] != fold)
-        return Wording.fit(phrases.take(others), truth[others], ids)
+        return Wording.fit(phrases.take(others), truth[others], cues, _PHRASES)
 
     whole, *partial = map_in_order(fit_without, [None, *range(len(folds.stages))], cores())
     places = {ui: place for place, ui in enumerate(TELLING_HEADINGS, 1)}
@@ -72,8 +74,8 @@ def fit_types(folds: Folds, articles: Sequence[Article]) -> TypeModel | None:
 
     def collect(chunk: Chunk) -> Examples:
         headings = run_stages(folds.stages[chunk.fold], chunk.batch).scored
-        tokens = data.analyzer.tokens(chunk.batch)
-        found = candidate_types(partial[chunk.fold], telling, chunk.batch, tokens, headings)
+        own = phrase_hashes(chunk.batch.articles, data.analyzer.tokens(chunk.batch))
+        found = candidate_types(partial[chunk.fold], telling, chunk.batch, own, headings)
         weights = np.sqrt(data.weights[chunk.articles]) * _is_fair(chunk, articles, 1991)
         is_true = found.within(labels.take(chunk.articles))
         return Examples(compact(found.values), found.columns, is_true, weights[found.row_indices()])
@@ -140,8 +142,8 @@ def tuned_types(
     truth, is_main = type_labels(articles, ids), np.isin(ids, list(MAIN_TYPES))
     main = scored.where(is_main[scored.columns]), truth.where(is_main[truth.columns])
     thresholds = np.tile(_thresholds(*main, batch, known, _TYPE_THRESHOLD), (len(ids), 1))
-    for kind in (0, 1):
-        among = np.flatnonzero(known & (title_only(batch) == kind))
+    for kind in (WHOLE, TITLE):
+        among = np.flatnonzero(known & (batch.shapes == kind))
         assigned = scored.where(scored.values >= _OTHER_TYPE_THRESHOLD).take(among)
         right = np.bincount(assigned.columns, assigned.within(truth.take(among)), len(ids))
         total = np.bincount(assigned.columns, minlength=len(ids))
@@ -168,8 +170,8 @@ def _thresholds(
 ) -> np.ndarray:
     """Those for a good F1, with and without an abstract."""
     thresholds = np.full(2, untuned, np.float32)
-    for kind in (0, 1):
-        among = np.flatnonzero(known & (title_only(batch) == kind))
+    for kind in (WHOLE, TITLE):
+        among = np.flatnonzero(known & (batch.shapes == kind))
         own, true = scored.take(among), truth.take(among)
         if len(true.columns) >= _MIN_TUNING:
             # A few hundred labels place the best threshold only roughly, so it moves halfway.

@@ -17,7 +17,7 @@ from meshmark.ranking.stages import FittedStage, Ranker, run_stages
 from meshmark.recipes.parts import ranker_class
 from meshmark.recipes.recipe import Stage
 from meshmark.recipes.settings import FoldSettings
-from meshmark.text.analyzer import TITLE_ONLY, Batch
+from meshmark.text.analyzer import ABSTRACT, TITLE, WHOLE, Batch, in_shape
 
 Result = TypeVar("Result")
 
@@ -47,17 +47,14 @@ class Folds:
         """Run `work` over the held-out articles for which `among` is true."""
         jobs = list(self._jobs(among))
 
-        def run(job: tuple[int, np.ndarray, np.ndarray, bool]) -> Result:
-            fold, chosen, anonymous, titles = job
-            articles = [self.data.batch.articles[i] for i in chosen]
+        def run(job: tuple[int, np.ndarray, np.ndarray, int]) -> Result:
+            fold, chosen, anonymous, shape = job
+            articles = [in_shape(self.data.batch.articles[i], shape) for i in chosen]
             articles = [
-                replace(a, journal="", year=None) if hide else a
+                replace(a, journal="", year=None, keywords=()) if hide else a
                 for a, hide in zip(articles, anonymous, strict=True)
             ]
-            batch = self.data.analyzer.analyze(
-                [replace(a, abstract="") for a in articles] if titles else articles
-            )
-            return work(Chunk(fold, chosen, batch))
+            return work(Chunk(fold, chosen, self.data.analyzer.analyze(articles)))
 
         results = []
         for result in map_in_order(run, jobs, cores()):
@@ -65,18 +62,19 @@ class Folds:
             self.data.progress(step, len(results), len(jobs))
         return results
 
-    def _jobs(self, among: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, bool]]:
+    def _jobs(self, among: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, int]]:
         rng = np.random.default_rng(self.data.seed)
         batch = self.data.batch
-        as_title = (rng.random(len(batch)) < self.settings.titles) & (batch.lengths[:, 0] > 0)
-        as_title &= batch.status != TITLE_ONLY
+        shown = {WHOLE: among}
+        for shape, share in ((TITLE, self.settings.titles), (ABSTRACT, self.settings.abstracts)):
+            shown[shape] = among & (rng.random(len(batch)) < share) & (batch.shapes == WHOLE)
         anonymous = rng.random(len(batch)) < self.settings.anonymous
         for fold in range(len(self.stages)):
-            for titles in (False, True):
-                chosen = np.flatnonzero((self.members == fold) & among & (as_title | (not titles)))
+            for shape, is_shown in shown.items():
+                chosen = np.flatnonzero((self.members == fold) & is_shown)
                 for start in range(0, len(chosen), _CHUNK):
                     part = chosen[start : start + _CHUNK]
-                    yield fold, part, anonymous[part], titles
+                    yield fold, part, anonymous[part], shape
 
 
 def fit_rankers(

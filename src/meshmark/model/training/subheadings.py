@@ -17,7 +17,7 @@ from meshmark.ranking.network import Examples, Network, NetworkSettings, compact
 from meshmark.ranking.qualifiers import BARE, QualifierEvidence
 from meshmark.ranking.rules import HeadingRules
 from meshmark.ranking.stages import run_stages
-from meshmark.text.analyzer import Batch
+from meshmark.text.analyzer import ABSTRACT, Batch
 
 _MIN_ARTICLES, _MIN_ERA = 50, 300
 _MAJOR = NetworkSettings(first=32, second=16, own=300, epochs=4, batch=512)
@@ -95,7 +95,8 @@ def with_thresholds(
         major.where(assigned[keep]),
         pairs.where(assigned[keep][qualifiers.row_indices()]),
     )
-    kinds = kinds_of(batch)
+    # An abstract without its title repeats an article, and takes the thresholds of a whole one.
+    kinds, labels = kinds_of(batch), labels.only(batch.shapes != ABSTRACT)
     for kind in range(thresholds.shape[1]):
         among = np.flatnonzero(labels.known & (kinds == kind))
         if len(among) < _MIN_ERA:  # then both eras are tuned together

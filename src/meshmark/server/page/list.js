@@ -4,7 +4,7 @@ import { $, counted, el, fill, number, percent } from "./dom.js";
 
 export const PAGE = 50;
 
-const STATUSES = { "title-only": "Title only", "no-text": "No text", "not-english": "Not English" };
+const STATUSES = { "title-only": "Title only", "no-text": "No text", "not-english": "Not English", "out-of-scope": "Not biomedical" };
 
 export function drawProgress({ review, entry, place }) {
   const indexing = review.state === "indexing";

@@ -5,6 +5,7 @@ import { $, el, fill, link } from "./dom.js";
 const NOTES = {
   "title-only": "There is no abstract, so the headings rest on the title alone.",
   "no-text": "This record has no text to index. You can still add headings.",
+  "out-of-scope": "This text does not look biomedical, so no headings were suggested. The near misses show what it would have had.",
   "not-english": "This text does not look like English, so no headings were suggested. You can still add them.",
 };
 
