@@ -17,7 +17,8 @@ DEFAULT = Recipe(
         ),
         Stage(("context", "profile", "embedding"), "ranker", keep=40),
     ),
-    {f"{FIRST_STAGE_RANKER}.{name}": value for name, value in _SMALL_NETWORK.items()},
+    {f"{FIRST_STAGE_RANKER}.{name}": value for name, value in _SMALL_NETWORK.items()}
+    | {"ranker.epochs": 7, "ranker.own": 2000},
 )
 _RERANKERS: dict[str, dict[str, object]] = {
     "lstm": {

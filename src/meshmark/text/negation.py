@@ -87,12 +87,16 @@ def _has_both(cues: np.ndarray, words: np.ndarray, begin: int, at: int) -> bool:
 
 @kernel
 def _negate_phrase(tokens: Rows, cues: np.ndarray, roles: np.ndarray, at: int, stop: int) -> None:
-    """Set aside a noun phrase, and any that follows it with "or"."""
+    """Set aside a noun phrase, and the others of a list that ends with "or"."""
     count = 0
     for i in range(at, min(stop, at + _SUBJECT)):
         flags, cue = tokens.values[i]["flags"], cues[i]
-        if flags & (NEW_SENTENCE | BRACKET) or flags & (PAUSE | SPACE) == PAUSE | SPACE:
+        if flags & (NEW_SENTENCE | BRACKET):
             return
+        if flags & (PAUSE | SPACE) == PAUSE | SPACE:
+            if not _is_in_list(tokens, cues, roles, i, stop):
+                return
+            count = 0
         if cue == OR:
             count = 0
         elif count == 0 and cue in (OF, HISTORY, FILLER):
@@ -102,6 +106,14 @@ def _negate_phrase(tokens: Rows, cues: np.ndarray, roles: np.ndarray, at: int, s
         else:
             tokens.values[i]["flags"] |= SET_ASIDE
             count += not flags & NUMBER
+
+
+@kernel
+def _is_in_list(tokens: Rows, cues: np.ndarray, roles: np.ndarray, at: int, stop: int) -> bool:
+    for i in range(at, min(stop, at + _NEAR)):
+        if roles[U(tokens.columns[i])] == ENGLISH or tokens.values[i]["flags"] & NEW_SENTENCE:
+            return cues[i] == OR
+    return False
 
 
 @kernel

@@ -17,6 +17,7 @@ from meshmark.mesh import Vocabulary
 from meshmark.text.abbreviations import expanded
 from meshmark.text.lexicon import UNKNOWN, Lexicon
 from meshmark.text.negation import CUE_WORDS, set_aside_negated, set_aside_other_ages
+from meshmark.text.stems import stem
 from meshmark.text.terms import ACRONYM, IN_TITLE, all_spellings
 from meshmark.text.tokens import CAPITALISED, CAPITALS, NEW_SENTENCE, SET_ASIDE, tokenize
 
@@ -59,6 +60,8 @@ class Senses(Stored):
             capitals += np.bincount(tokens.columns[flags & CAPITALS != 0], None, len(small))
         ruled_out, places = _one_word_terms(vocabulary)
         is_word = (small >= 10) & (50 * small >= capitals) | (small > capitals)
+        named = [name for name in vocabulary.names if name.isalpha() and name.istitle()]
+        is_word[lexicon.tokenize(named).columns] = True
         is_word[UNKNOWN] = False
         has_own = is_word & (capitals >= _MIN_USES)
         has_own[lexicon.tokenize(places).columns] = True
@@ -137,12 +140,12 @@ def _idiom_starts(idioms: list[tuple[tuple[str, ...], int]]) -> dict[int, int]:
 
 
 def _one_word_terms(vocabulary: Vocabulary) -> tuple[np.ndarray, list[str]]:
-    """What case and number rule out, and the places whose names are other headings' too."""
+    """What spelling and case rule out, and the places whose names are other headings' too."""
     headings, texts, _ = all_spellings(vocabulary)
     alike: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     for heading, text in zip(headings, texts, strict=True):
         if text.isalpha() and text.isascii() and text[1:].islower():
-            alike[text.lower().removesuffix("s")][heading].add(text.lower())
+            alike[stem(text)][heading].add(text.lower())
     keys: list[tuple[str, int]] = []
     places: list[str] = []
     for spelled in (spelled for spelled in alike.values() if len(spelled) > 1):
@@ -160,13 +163,22 @@ def _one_word_terms(vocabulary: Vocabulary) -> tuple[np.ndarray, list[str]]:
     return pack(hashes, np.ones(len(hashes))), places
 
 
+def _singular(word: str) -> str:
+    return f"{word[:-3]}y" if word.endswith("ies") else word.removesuffix("s")
+
+
 def _ruled_out(
     spelled: dict[int, set[str]], is_place: dict[int, bool]
 ) -> Iterator[tuple[str, int]]:
     """Words, each with twice a heading that it does not name, plus 1 if it has a capital then."""
-    for word, capital in product(sorted(set().union(*spelled.values())), (0, 1)):
+    words = set().union(*spelled.values())
+    for word, capital in product(sorted(words | set(map(_singular, words))), (0, 1)):
         possible = {heading for heading in spelled if capital or not is_place[heading]}
-        meant = {heading for heading in possible if word in spelled[heading]} or possible
+        meant = (
+            {heading for heading in possible if word in spelled[heading]}
+            or {h for h in possible if _singular(word) in map(_singular, spelled[h])}
+            or possible
+        )
         yield from ((word, 2 * heading + capital) for heading in spelled.keys() - meant)
 
 
@@ -183,10 +195,10 @@ def _flag(
             capitals += words[at]["flags"] & CAPITALS != 0
         is_shouted = capitals > 2 and 10 * capitals > 7 * (stop - begin)
         for at in range(begin, stop):
-            word, stem = words[U(at)], tokens.columns[U(at)]
+            word, own = words[U(at)], tokens.columns[U(at)]
             is_short = 1 < word["end"] - word["start"] <= _LONGEST_ACRONYM
             if word["flags"] & CAPITALS and is_short and not is_shouted:
-                word["flags"] |= _OTHER_SENSE * (other_stems[stem] != stem)
+                word["flags"] |= _OTHER_SENSE * (other_stems[own] != own)
             facts = find(known, word["word"])
             if facts < 0:
                 continue
