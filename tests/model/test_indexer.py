@@ -252,7 +252,6 @@ def test_explanations_point_into_the_original_text(indexer):
         ("title", "myocardial infarction"),
         ("abstract", "myocardial infarction"),
         ("abstract", "MI"),
-        ("abstract", "MI"),
     ]
     assert all(getattr(article, p.field)[p.start : p.end] == p.text for p in why.passages)
     assert why.words[0][0] in ("myocardial infarction", "myocardial", "infarction", "mi")

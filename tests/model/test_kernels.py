@@ -50,7 +50,9 @@ def test_every_occurrence_of_a_term_is_found(seed):
     )
     articles = [Article(title=" ".join(rng.choices(words, k=12))) for _ in range(30)]
     mentions = (
-        Analyzer.fit(lambda: [articles], vocabulary, FeatureSettings()).analyze(articles).mentions
+        Analyzer.fit(lambda: [articles], vocabulary, (), FeatureSettings())
+        .analyze(articles)
+        .mentions
     )
     for row, article in enumerate(articles):
         spans = {

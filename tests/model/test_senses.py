@@ -106,3 +106,12 @@ def test_author_keywords_count(bundled):
         return {h.name: h.score for h in bundled.index(article, threshold=0)}.get("Loneliness", 0)
 
     assert score(keywords="loneliness; volunteers") > score() + 0.1
+
+
+def test_a_corpus_without_check_tags_still_gives_diseases(toy, tmp_path):
+    def untagged(article):
+        kept = (h for h in article.headings if h.name not in ("Humans", "Animals", "Mice"))
+        return replace(article, headings=tuple(kept))
+
+    train(map(untagged, read(toy.train)), read_mesh(toy.mesh), tmp_path)
+    assert "Malaria" in names(Indexer.load(tmp_path), "A study of malaria in patients")

@@ -65,7 +65,7 @@ def migrate_arrays(arrays: Arrays, headings: int) -> None:
     if "calibration" in arrays and (offsets := arrays["calibration"]["heading_offsets"]).ndim == 1:
         arrays["calibration"]["heading_offsets"] = np.column_stack([offsets, offsets])
     if "consistency" in arrays:
-        arrays["consistency"].setdefault("needs", np.zeros(headings, np.uint8))
+        arrays["consistency"].setdefault("needs", np.zeros(headings, np.int8))
         arrays["consistency"].setdefault("organisms", np.full(2, -1))
     for part, name in (("embedding", "own"), ("dense", "embedding.own")):
         if part in arrays and f"{name}.lengths" not in arrays[part]:

@@ -16,7 +16,6 @@ from meshmark.mesh.concepts import Concept
 from meshmark.mesh.renumbering import Renumbering
 from meshmark.model import folder as layout
 from meshmark.model.model import Model
-from meshmark.ranking.consistency import Consistency
 from meshmark.text.concepts import ConceptTerms
 
 _MIN_KEPT = 0.5  # of the descriptors; a year deletes well under one in a hundred
@@ -111,7 +110,7 @@ def _moved(
         stages=stages,
         indexable=np.array([d.indexable for d in vocabulary.descriptors]),
         calibration=model.scorer.calibration and model.scorer.calibration.remap(numbers),
-        consistency=model.scorer.consistency and Consistency.build(vocabulary),
+        consistency=model.scorer.consistency and model.scorer.consistency.remap(numbers),
     )
     trained = {"trained_on_mesh_year": model.manifest.mesh_year} | model.manifest.training
     if model.concepts:

@@ -1,6 +1,6 @@
 """Headings that bring others with them, as in MEDLINE: Pregnancy brings Female, Mice Animals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,19 +10,22 @@ from meshmark.arrays.kernels import U
 from meshmark.arrays.sparse import Rows
 from meshmark.arrays.store import Stored
 from meshmark.mesh import CHECK_TAGS, Descriptor, Vocabulary
+from meshmark.mesh.renumbering import Renumbering
 from meshmark.ranking.candidates import best
 
 _MICE, _RATS = "D051379", "D051381"
+_PLANTS = "B01.650", "B01.875"  # Plants, and Viridiplantae, which has their species
 _SEXES = {CHECK_TAGS["Male"], CHECK_TAGS["Female"]}
 _NOT_AGES = {CHECK_TAGS[tag] for tag in ("Humans", "Animals", "Pregnancy")} | _SEXES
-_PEOPLE, _PEOPLE_OR_ANIMALS = 1, 2
+_PEOPLE, _PEOPLE_OR_ANIMALS, _IS_PLANT = 1, 2, -1
+_USUAL = 0.95  # of the articles that need an organism have one, if a corpus has check tags
 _LEAD = 1e-4  # puts a heading ahead of the one that brings it, so that any top N is consistent
 
 
 @dataclass
 class Consistency(Stored):
     brings: Rows  # directly or not; values say how far ahead the brought heading goes
-    needs: np.ndarray  # for each heading: 0, _PEOPLE or _PEOPLE_OR_ANIMALS
+    needs: np.ndarray  # for each heading: _PEOPLE, _PEOPLE_OR_ANIMALS, _IS_PLANT or 0
     organisms: np.ndarray  # the numbers of Humans and Animals, or -1
 
     @classmethod
@@ -46,9 +49,23 @@ class Consistency(Stored):
             rows._replace(
                 values=np.float32(2) - (np.diff(rows.indptr)[rows.columns] > 0).astype(np.float32)
             ),
-            np.array(needs, np.uint8),
+            np.array(needs, np.int8),
             organisms,
         )
+
+    def fitted_to(self, labels: Rows) -> Self:
+        """Return these rules, less the need for an organism if the labels do not bear it out."""
+        row_of = labels.row_indices()
+        needing = np.unique(row_of[self.needs[labels.columns] > 0])
+        having = np.isin(needing, row_of[np.isin(labels.columns, self.organisms)])
+        return self if having.sum() >= _USUAL * len(needing) else self.without_needs()
+
+    def without_needs(self) -> Self:
+        return replace(self, needs=np.zeros_like(self.needs))
+
+    def remap(self, numbers: Renumbering) -> Self:
+        rules = self.build(numbers.new)
+        return rules if self.needs.any() else rules.without_needs()
 
     def apply(self, scored: Rows) -> tuple[Rows, np.ndarray]:
         """Hold each heading below the organism that it needs, and above any that brings it.
@@ -76,6 +93,8 @@ def _needs(descriptor: Descriptor) -> int:
     if descriptor.ui in CHECK_TAGS.values() and descriptor.ui not in _NOT_AGES:
         return _PEOPLE
     places = descriptor.tree_numbers
+    if any(place.startswith(_PLANTS) for place in places):
+        return _IS_PLANT
     is_disease = bool(places) and all(place.startswith(("C", "F03")) for place in places)
     return _PEOPLE_OR_ANIMALS * (is_disease or descriptor.ui in {*_SEXES, CHECK_TAGS["Pregnancy"]})
 
@@ -85,15 +104,16 @@ def _cap(scored: Rows, needs: np.ndarray, organisms: np.ndarray) -> np.ndarray:
     capped = scored.values.copy()
     for article in range(len(scored.indptr) - 1):
         own = range(scored.indptr[article], scored.indptr[article + 1])
-        people = animals = np.float32(0)
+        people = animals = plants = np.float32(0)
         for i in own:
             people += scored.values[i] * (scored.columns[i] == organisms[0])
             animals += scored.values[i] * (scored.columns[i] == organisms[1])
+            plants = max(plants, scored.values[i] * (needs[scored.columns[i]] == _IS_PLANT))
         for i in own:
             if needs[scored.columns[i]] == _PEOPLE:
                 capped[i] = min(capped[i], people)
             elif needs[scored.columns[i]] == _PEOPLE_OR_ANIMALS:
-                capped[i] = min(capped[i], people + animals)
+                capped[i] = min(capped[i], max(people + animals, 1 - plants))
     return capped
 
 

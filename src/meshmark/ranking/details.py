@@ -20,9 +20,13 @@ CONSIDERED = 0.18  # headings less likely than this get neither, whatever cut th
 
 
 def kinds_of(batch: Batch) -> np.ndarray:
-    """Return for each article: 1 for a title alone, plus 2 if it is recent or has no year."""
-    years = np.array([article.year or AUTOMATED_SINCE for article in batch.articles])
-    return (batch.status == TITLE_ONLY) + 2 * (years >= AUTOMATED_SINCE)
+    """Return for each article: 1 for a title alone, plus 2 if it is recent.
+
+    A title without a year counts as recent, which gives it the fewest subheadings.
+    """
+    years = np.array([article.year or 0 for article in batch.articles])
+    is_title = batch.status == TITLE_ONLY
+    return is_title + 2 * ((years >= AUTOMATED_SINCE) | (is_title & (years == 0)))
 
 
 class DetailScores(NamedTuple):

@@ -50,6 +50,8 @@ class Senses(Stored):
         cls, texts: Iterable[list[str]], vocabulary: Vocabulary, lexicon: Lexicon
     ) -> tuple[Self, Lexicon]:
         """Return the senses, and the lexicon with the stems that they add."""
+        from numpy.lib.recfunctions import repack_fields
+
         small, capitals = np.zeros((2, len(lexicon)), np.int64)
         for part in texts:
             tokens = lexicon.tokenize(part)
@@ -76,10 +78,11 @@ class Senses(Stored):
         for words, value in listed:
             for hashed in _hashes(words):
                 known[hashed] |= value
+        read_as = lexicon.tokenize([" ".join(everyday.values())])
         senses = cls(
             _entries(known),
             _entries(_idiom_starts(idioms)),
-            lexicon.tokenize([" ".join(everyday.values())]),
+            read_as._replace(values=repack_fields(read_as.values)),  # padding would hold noise
             other_stems,
             ruled_out,
         )

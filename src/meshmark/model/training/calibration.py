@@ -80,7 +80,7 @@ def tune(
         calibration=Calibration.fit(logits, kinds, labels, len(vocabulary))
         if last.ranker
         else None,
-        consistency=Consistency.build(vocabulary) if last.ranker else None,
+        consistency=Consistency.build(vocabulary).fitted_to(data.labels) if last.ranker else None,
         count=PredictedCount.fit(data, settings["count"]) if recipe.cuts_at_count else None,
     )
 
