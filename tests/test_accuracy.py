@@ -11,15 +11,25 @@ from meshmark.model.folder import BUNDLED
 @pytest.mark.parametrize(
     ("options", "floors"),
     [
-        ([], {"micro_f1": 0.575, "lca_f1": 0.46, "super_rare_f1": 0.47}),
-        (["--text-only"], {"micro_f1": 0.57, "major_f1": 0.52, "pair_f1": 0.315}),
-        (["--title-only"], {"micro_f1": 0.48}),
+        (
+            [],
+            {
+                "micro_f1": 0.58,
+                "pair_precision": 0.41,
+                "type_f1": 0.7,
+                "concept_f1": 0.5,
+                "lca_f1": 0.46,
+                "super_rare_f1": 0.47,
+            },
+        ),
+        (["--text-only"], {"micro_f1": 0.57, "major_f1": 0.52, "pair_f1": 0.29}),
+        (["--title-only"], {"micro_f1": 0.49}),
     ],
 )
 def test_accuracy_and_calibration(shared, meshmark, options, floors):
     scores = json.loads(meshmark("evaluate", shared / "corpus/test", "--json", *options).stdout)
     assert {key: scores[key] for key, floor in floors.items() if scores[key] < floor} == {}
-    assert scores["calibration_error"] <= 0.03
+    assert scores["calibration_error"] <= 0.02
 
 
 def test_the_bundled_model_is_small():

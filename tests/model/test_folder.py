@@ -44,7 +44,7 @@ def test_a_missing_folder(tmp_path):
         Indexer.load(tmp_path / "nowhere")
 
 
-@pytest.mark.parametrize("version", ["1", "2", "2-metalabeler"])
+@pytest.mark.parametrize("version", ["1", "2", "2-metalabeler", "3"])
 def test_a_stored_model_gives_the_answers_it_gave(tmp_path, version):
     # Made once from the toy corpus. Never make them again: they stand for users' models.
     with zipfile.ZipFile(Path(__file__).with_name(f"format-{version}.zip")) as archive:
@@ -55,6 +55,15 @@ def test_a_stored_model_gives_the_answers_it_gave(tmp_path, version):
     for text, expected in answers.items():
         scores = {str(h): h.score for h in indexer.index(text, threshold=0)}
         assert scores == pytest.approx(expected, abs=2e-3)
+
+
+def test_a_stored_model_gives_the_types_concepts_and_statuses_it_gave(tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("format-3.zip")) as archive:
+        archive.extractall(tmp_path)
+    answers = json.loads((tmp_path / "labels.json").read_text(encoding="utf-8"))
+    results = Indexer.load(tmp_path / "model").index_all(list(answers))
+    found = [[r.status, *map(str, r.publication_types + r.concepts)] for r in results]
+    assert found == list(answers.values())
 
 
 def test_a_model_gives_no_weight_to_a_feature_that_it_never_had(trained, toy, monkeypatch):

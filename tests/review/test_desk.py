@@ -292,3 +292,12 @@ def test_a_review_that_never_asked_for_types_does_not_deny_them(tmp_path):
         export(store, 1, tmp_path / "training.jsonl", "training")
     (article,) = read(tmp_path / "training.jsonl")
     assert article.indexing and article.publication_types is article.concepts is None
+
+
+def test_a_store_of_format_2_opens_with_its_types_and_concepts(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old")) as db:
+        db.executescript(Path(__file__).with_name("version-2.sql").read_text())
+    with Store(tmp_path / "old") as store:
+        result = store.entry(1, 0).result()
+    assert list(map(str, result.publication_types)) == ["Review"]
+    assert list(map(str, result.concepts)) == ["zorbamab", "Pale Marsh syndrome"]

@@ -143,3 +143,12 @@ def test_a_corpus_stored_in_format_1_opens_and_takes_updates(pubmed_file, tmp_pa
         assert list(read(tmp_path / "corpus" / split)) == [
             replace(a, title="New") for a in articles
         ]
+
+
+def test_a_corpus_stored_in_format_2_opens_whole(tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("format-2.zip")) as archive:
+        archive.extractall(tmp_path)
+    first, second = read(tmp_path)
+    assert list(map(str, first.publication_types + first.concepts)) == ["Review", "zorbamab"]
+    assert (first.keywords, str(first.headings[0])) == (("wheeze",), "*Asthma/drug therapy")
+    assert second.publication_types is second.concepts is None

@@ -241,7 +241,7 @@ def test_concepts_and_types_are_shown_judged_and_added(page, server):
         "Lecanemab in early Alzheimer disease: a case report\nWe report a case.",
     )
     choose(page, "lecanemab")
-    expect(page.locator("#inspector mark").first).to_have_text("lecanemab")
+    expect(page.locator("#inspector mark").first).to_have_text("Lecanemab")
     choose(page, "Case Reports")
     press(page, "s", "r")
     for name in ("pembrolizumab", "Review"):

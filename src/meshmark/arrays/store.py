@@ -69,9 +69,18 @@ def unpack_arrays(path: Path) -> dict[str, np.ndarray]:
     """As `np.load`, but inflating each array in one call, during which other threads can run."""
     with ZipFile(path) as archive:
         return {
-            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-            for name in archive.namelist()
+            name.removesuffix(".npy"): _as_array(archive.read(name)) for name in archive.namelist()
         }
+
+
+def _as_array(content: bytes) -> np.ndarray:
+    """One copy, made without the GIL. An array of objects, which would be a pickle, is refused."""
+    stream = io.BytesIO(content)
+    if np.lib.format.read_magic(stream) != (1, 0):
+        return np.load(io.BytesIO(content), allow_pickle=False)
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+    flat = np.frombuffer(content, dtype, offset=stream.tell()).copy()
+    return flat.reshape(shape, order="F" if is_fortran else "C")
 
 
 def write_checkpoint(path: Path, arrays: Mapping[str, Any]) -> None:

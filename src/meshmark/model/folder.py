@@ -47,9 +47,10 @@ class ModelLoader:
     def __init__(self, folder: str | Path | None) -> None:
         self.folder = locate(folder)
         pool = ThreadPoolExecutor(2)
-        self.manifest = pool.submit(read_manifest, self.folder)
         paths = (p for p in self.folder.glob(f"*/{ARRAYS}") if len([*p.parent.iterdir()]) == 1)
-        self.arrays = {path.parent.name: pool.submit(unpack_arrays, path) for path in paths}
+        self.manifest = pool.submit(read_manifest, self.folder)
+        largest_first = sorted(paths, key=lambda path: -path.stat().st_size)
+        self.arrays = {path.parent.name: pool.submit(unpack_arrays, path) for path in largest_first}
         pool.shutdown(wait=False)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from meshmark.arrays.bitmap import Bitmap
+from meshmark.arrays.kernels import hash_table
 from meshmark.errors import ModelError
 from meshmark.files.atomic import atomic_folder
 from meshmark.jobs.settings import configure
@@ -102,6 +103,7 @@ class Model:
             raise ModelError(f"{folder} is from a newer meshmark, which has {min(unknown)!r}")
         kinds: dict[str, Any] = {name: evidence_class(name) for name in names}
         counts, indexable = layout.read_headings(folder)
+        hash_table(np.empty(0, np.uint64))  # Numba's first call is slow, and the arrays are not in
         arrays = {name: unpacked.result() for name, unpacked in loader.arrays.items()}
         migration.migrate_arrays(arrays, len(counts))
         _match_columns(arrays, manifest, plan, folder)

@@ -174,8 +174,12 @@ class Analyzer(Stored):
         concepts = no_mentions(len(articles))
         if self.concepts:
             concepts = self.concepts.find(tokens, mentions, roles)
-        listed = [text for article in articles for text in (_sentences(article.keywords), "")]
-        _, keywords = _meant(self.lexicon.tokenize(listed), self.lexicon, self.terms, self.senses)
+        keywords = Rows(np.zeros_like(mentions.indptr), mentions.columns[:0], mentions.values[:0])
+        if any(article.keywords for article in articles):
+            listed = [text for article in articles for text in (_sentences(article.keywords), "")]
+            keywords = _meant(self.lexicon.tokenize(listed), self.lexicon, self.terms, self.senses)[
+                1
+            ]
         found = features, mentions, words, concepts, keywords
         return Batch(articles, status, lengths, *found, tokens)
 

@@ -7,7 +7,7 @@ import numpy as np
 from meshmark.arrays.kernels import sigmoid
 from meshmark.arrays.sparse import Rows
 from meshmark.jobs.local import cores, map_in_order
-from meshmark.model.scorer import Scores, title_only
+from meshmark.model.scorer import Scores
 from meshmark.model.training.new_headings import new_headings
 from meshmark.model.training.rankers import Chunk, Folds
 from meshmark.ranking.cut import best_threshold, threshold_reaching
@@ -111,11 +111,11 @@ def with_thresholds(
         level = threshold_reaching(scored.values, is_true, _PRECISIONS[kind % 2])
         thresholds[1, kind] = max(thresholds[1, kind], min(level, _HIGHEST_THRESHOLD))
     details = replace(details, thresholds=thresholds)
-    whole = np.flatnonzero(labels.known & (title_only(batch) == 0))
-    if details.rules and len(whole) >= _MIN_ARTICLES:
-        starred = major.where(major.values >= thresholds[0, kinds[major.row_indices()]]).take(whole)
-        level = _both_major(details.rules, starred, labels.major.take(whole))
-        details = replace(details, rules=replace(details.rules, both_major=level))
+    starred = major.where(major.values >= thresholds[0, kinds[major.row_indices()]])
+    eras = [np.flatnonzero(labels.known & (kinds == kind)) for kind in (0, 2)]
+    if (rules := details.rules) and (eras := [era for era in eras if len(era) >= _MIN_ARTICLES]):
+        level = max(_both_major(rules, starred.take(era), labels.major.take(era)) for era in eras)
+        details = replace(details, rules=replace(rules, both_major=level))
     return details
 
 
