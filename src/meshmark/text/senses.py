@@ -22,7 +22,7 @@ from meshmark.text.terms import ACRONYM, IN_TITLE, all_spellings
 from meshmark.text.tokens import CAPITALISED, CAPITALS, NEW_SENTENCE, SET_ASIDE, tokenize
 
 _IDIOMS = Path(__file__).with_name("idioms.txt")
-_LONGEST_IDIOM = 6  # words
+_LONGEST_IDIOM, _LONGEST_TITLE = 6, 100  # words
 _LONGEST_ACRONYM = 6  # letters
 _MIN_USES = 3  # in capitals, for a stem of its own
 # What the table of words says of one: its cue, if it opens an idiom or names a place, and then
@@ -221,9 +221,10 @@ def _flag(
                 tokens.columns[at] = read_as.columns[number - 1]
                 word["singular"] = read_as.values[number - 1]["singular"]
     for title in range(0, len(tokens.indptr) - 1, 2):  # an idiom there sets the sense throughout
-        for at in range(tokens.indptr[title], tokens.indptr[title + 1]):
+        begin, stop = tokens.indptr[title], tokens.indptr[title + 1]
+        for at in range(begin, min(stop, begin + _LONGEST_TITLE)):
             if words[at]["flags"] & SET_ASIDE:
-                for other in range(tokens.indptr[title + 1], tokens.indptr[title + 2]):
+                for other in range(stop, tokens.indptr[title + 2]):
                     words[other]["flags"] |= SET_ASIDE * (words[other]["word"] == words[at]["word"])
     for at in range(len(cues)):
         cues[at] *= not words[at]["flags"] & SET_ASIDE
