@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from meshmark.arrays.compiling import kernel
+from meshmark.arrays.kernels import Signed
 from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
 from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange
 from meshmark.text.analyzer import Batch
@@ -66,10 +67,10 @@ def _scan(
                 features = out.values[rows[heading]]
                 # Each keyword is read as a sentence, so a whole one has no word on either side.
                 is_whole = mention["neighbours"][0] == mention["neighbours"][2] == 0
-                features["whole"] = max(features["whole"], is_whole)
-                features["part"] = max(features["part"], not (is_whole or is_nested))
-                features["nested"] = max(features["nested"], is_nested)
-                features["exact"] = max(features["exact"], mention["flags"] & EXACT != 0)
+                features["whole"] = max(features["whole"], Signed(is_whole))
+                features["part"] = max(features["part"], Signed(not (is_whole or is_nested)))
+                features["nested"] = max(features["nested"], Signed(is_nested))
+                features["exact"] = max(features["exact"], Signed(mention["flags"] & EXACT != 0))
         for row in range(start, end if len(own) else start):
             out.values[row]["any"] = 1
         out.indptr[article + 1] = end

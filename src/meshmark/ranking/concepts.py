@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from meshmark.arrays.compiling import kernel
-from meshmark.arrays.kernels import U, logit, sigmoid
+from meshmark.arrays.kernels import Signed, U, logit, sigmoid
 from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
 from meshmark.arrays.store import Stored
 from meshmark.article import CONCEPT_KINDS
@@ -301,13 +301,13 @@ def _add_mention(
     features["words"] = max(features["words"], min(mention["words"], 5))
     features["letters"] = max(features["letters"], np.log(mention["end"] - mention["start"]))
     features["rarity"] = max(features["rarity"], np.log1p(mention["rarest"]) / 4)
-    features["name"] = max(features["name"], flags & OF_NAME != 0)
-    features["whole term"] = max(features["whole term"], flags & SHORTENED == 0)
-    features["number"] = max(features["number"], flags & HAS_NUMBER != 0)
-    features["capitals"] = max(features["capitals"], flags & IN_CAPITALS != 0)
-    features["abbreviated"] = max(features["abbreviated"], mention["repeats"] > 0)
-    features["bracketed"] = max(features["bracketed"], flags & BRACKETED != 0)
-    features["is a heading"] = max(features["is a heading"], flags & IS_HEADING != 0)
+    features["name"] = max(features["name"], Signed(flags & OF_NAME != 0))
+    features["whole term"] = max(features["whole term"], Signed(flags & SHORTENED == 0))
+    features["number"] = max(features["number"], Signed(flags & HAS_NUMBER != 0))
+    features["capitals"] = max(features["capitals"], Signed(flags & IN_CAPITALS != 0))
+    features["abbreviated"] = max(features["abbreviated"], Signed(mention["repeats"] > 0))
+    features["bracketed"] = max(features["bracketed"], Signed(flags & BRACKETED != 0))
+    features["is a heading"] = max(features["is a heading"], Signed(flags & IS_HEADING != 0))
     features["rivals"] = (
         mention["rivals"] if is_first else min(features["rivals"], mention["rivals"])
     )
