@@ -33,7 +33,7 @@ class Study:
             given = corpus(data, "train"), corpus(data, "valid")
             shards, valid = set_aside(*given, vocabulary, Path(scratch), 10**6, 0, Tally(), silent)
             train, test = shards.read(0, headings=True).articles, corpus(data, "test")
-        analyzer = Analyzer.fit(lambda: [train], vocabulary, FeatureSettings())
+        analyzer = Analyzer.fit(lambda: [train], vocabulary, (), FeatureSettings())
 
         def analyzed(articles: list[Article]) -> tuple[Batch, Rows]:
             labels = label_matrix((article.headings for article in articles), vocabulary)[0]

@@ -18,7 +18,6 @@ from meshmark.mesh import CHECK_TAGS
 from meshmark.mesh.labels import label_matrix
 from meshmark.model.folder import ModelLoader
 from meshmark.model.model import Model
-from meshmark.model.scorer import title_only
 from meshmark.ranking.blend import Blend
 from meshmark.ranking.cut import best_threshold
 from meshmark.ranking.stages import run_stages
@@ -70,7 +69,7 @@ def errors(path: Path, model: Model) -> None:
     truth = label_matrix((article.headings for article in articles), vocabulary)[0]
     batch = model.analyzer.analyze(articles)
     scored = model.scorer.score(batch).scored
-    given = scored.where(model.cut.assigns(scored, title_only(batch)))
+    given = scored.where(model.cut.assigns(scored, batch.kinds))
     missed, wrong = truth.where(lookup(given, truth) == 0), given.where(~given.within(truth))
     tags = [vocabulary.numbers[ui] for ui in CHECK_TAGS.values()]
     parents = Rows.from_lists(vocabulary.parents).to_scipy(len(vocabulary))

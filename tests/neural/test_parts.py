@@ -52,7 +52,7 @@ def test_a_training_article_is_not_its_own_neighbour(toy):
     from meshmark.text.features import FeatureSettings
 
     vocabulary, articles = read_mesh(toy.mesh), list(read(toy.train))
-    analyzer = Analyzer.fit(lambda: [articles], vocabulary, FeatureSettings())
+    analyzer = Analyzer.fit(lambda: [articles], vocabulary, (), FeatureSettings())
     batch = analyzer.analyze(articles)
     alone, shared = vocabulary.find("Sneezing"), vocabulary.find("Male")
     labels = Rows.from_lists([[shared, alone]] + [[shared]] * 399)
