@@ -9,6 +9,7 @@ from meshmark.arrays.compiling import kernel
 from meshmark.arrays.kernels import U, logit, sigmoid
 from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
 from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange, accumulate
+from meshmark.evidence.support.odds import STEP, in_steps
 from meshmark.jobs.settings import Positive
 from meshmark.mesh import Vocabulary
 from meshmark.mesh.concepts import heading_rows
@@ -21,7 +22,6 @@ _COLUMNS = named_columns(
     "action count",
 )  # fmt: skip
 _PROPOSED = 0.25  # the least reliability of a term that brings its headings in
-_STEP = 16  # stored log odds are in sixteenths
 
 
 @dataclass
@@ -59,9 +59,9 @@ class MappedHeadings(Incremental):
         votes = np.bincount(kinds, hits / np.maximum(seen, 1), 2), np.bincount(kinds, seen > 0, 2)
         usual = (votes[0] + 1) / (votes[1] + 2)
         rates = (hits + settings.smoothing * usual[kinds]) / (seen + settings.smoothing)
-        lift = np.rint(_STEP * (logit(rates) - logit(usual)[kinds])).clip(-127, 127)
+        lift = in_steps(logit(rates) - logit(usual)[kinds])
         tables = _tables(data.analyzer, data.vocabulary)
-        return cls(logit(usual).astype(np.float32), lift.astype(np.int8), *tables)
+        return cls(logit(usual).astype(np.float32), lift, *tables)
 
     def remap(self, change: VocabularyChange) -> Self:
         mapped_to, concept_actions, drug_actions = _tables(change.analyzer, change.numbers.new)
@@ -102,7 +102,7 @@ class MappedHeadings(Incremental):
     def reliability(self, mentions: Rows) -> np.ndarray:
         """Return, for each mention, the probability that one of its headings is right."""
         shortened = (mentions.values["flags"] & SHORTENED != 0).astype(np.int64)
-        lift = self.by_term[mentions.values["term"]] / np.float32(_STEP)
+        lift = self.by_term[mentions.values["term"]] / np.float32(STEP)
         return sigmoid(self.usual[shortened] + lift)
 
 

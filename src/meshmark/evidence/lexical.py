@@ -9,6 +9,7 @@ from meshmark.arrays.compiling import kernel
 from meshmark.arrays.kernels import Signed, U, logit, sigmoid
 from meshmark.arrays.sparse import Rows, by_name, named_columns, names_of
 from meshmark.evidence.base import Incremental, State, TrainingSet, VocabularyChange, accumulate
+from meshmark.evidence.support.odds import STEP, in_steps
 from meshmark.jobs.settings import Positive
 from meshmark.text.analyzer import Batch
 from meshmark.text.terms import (
@@ -29,7 +30,6 @@ _COLUMNS = named_columns(
     "acronym", "abbreviated", "term reliability", "reliability here", "term support",
     "unambiguous", "ends a phrase",
 )  # fmt: skip
-_STEP = 16  # stored log odds are in sixteenths
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Lexical(Incremental):
         support = term_seen.sum(axis=1)
         lift = _lift(term_hits.sum(axis=1), (term_seen * rates[owners]).sum(axis=1), support, k)
         by_term = np.stack([lift, np.log1p(support) / 2], axis=1).reshape(-1, 2, 2)
-        return cls(_small(logit(rates)), _small(by_term))
+        return cls(in_steps(logit(rates)), in_steps(by_term))
 
     def remap(self, change: VocabularyChange) -> Self:
         # A term is told by its heading and the hash of its words.
@@ -114,10 +114,6 @@ def _lift(hits: np.ndarray, expected: np.ndarray, seen: np.ndarray, smoothing: f
     return np.log((hits + k) / (expected + k) * (seen - expected + k) / (seen - hits + k))
 
 
-def _small(values: np.ndarray) -> np.ndarray:
-    return np.clip(np.rint(values * _STEP), -127, 127).astype(np.int8)
-
-
 @kernel
 def _scan(
     mentions: Rows,
@@ -145,10 +141,10 @@ def _scan(
             row, flags = U(rows[heading]), mention["flags"]
             features = out.values[row]
             exact = Signed(flags & EXACT != 0)
-            lift = by_term[mention["term"], exact, 0] / _STEP
+            lift = by_term[mention["term"], exact, 0] / STEP
             if features["mentioned"] == 0 or lift > features["term reliability"]:
                 features["term reliability"], slots[row] = lift, 2 * mention["term"] + exact
-                features["term support"] = by_term[mention["term"], exact, 1] / _STEP
+                features["term support"] = by_term[mention["term"], exact, 1] / STEP
             features["mentioned"] = 1
             if flags & IN_TITLE:
                 features["in title"] = max(features["in title"], 0.4 if flags & NESTED else 1.0)
@@ -168,7 +164,7 @@ def _scan(
             features = out.values[row]
             if features["mentioned"]:
                 kinds[row] = 3 if features["in title"] == 1 else min(features["count"], 2)
-                reliability = by_heading[out.columns[row], kinds[row]] / _STEP
+                reliability = by_heading[out.columns[row], kinds[row]] / STEP
                 features["reliability here"] = reliability + features["term reliability"]
                 features["ends a phrase"] = np.sqrt(features["ends a phrase"])
                 features["count"] = np.sqrt(features["count"])

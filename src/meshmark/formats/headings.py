@@ -13,6 +13,7 @@ from meshmark.errors import MeshmarkError
 from meshmark.formats import fields, nested
 from meshmark.formats.qualifiers import QUALIFIER_IDS
 
+REGISTRY_NUMBER = r"(?:0|[\dA-Z]{10}|[\d-]{7,}|EC [\d.-]+)"  # before a substance's name
 _DESCRIPTOR_ID = re.compile(r"D\d{6}(?:\d{3})?")
 _OVID_QUALIFIER = re.compile(r"(?:/|, )(\*?)[a-z]{2} \[([^\]]{1,60})\]")
 # MEDLINE gives nearly every article one of these. Emtree and authors write them otherwise.
@@ -79,7 +80,7 @@ def _shows_indexing(keyword: str) -> bool:
 def _could_be_heading(keyword: str) -> bool:
     """Not an author's `HIV/AIDS`, nor a substance as in `0 (Antibodies)`."""
     qualifiers = medline_heading(keyword).qualifiers
-    is_substance = re.match(r"(?:0|[\dA-Z]{10}|[\d-]{7,}|EC [\d.-]+) \(", keyword)
+    is_substance = re.match(rf"{REGISTRY_NUMBER} \(", keyword)
     return not is_substance and all(q.islower() for q in qualifiers)
 
 

@@ -112,7 +112,8 @@ def _read_labels(article: Article, values: dict[str, Any]) -> None:
         is_plain = field == "concepts" and value and not _has_ids(value)
         listed = None if is_plain else labels.from_value(value)
         if listed is not None and (article.earlier_run or (listed and not are_confirmed(listed))):
-            labels.set_assigned(article, field, listed)
+            if listed:  # an earlier run has none until it is given some
+                labels.set_assigned(article, field, listed)
             listed = None
         own = labels.from_value(values.get(f"existing_{field}"))
         if listed is not None:  # by a person, beside any that the record came with

@@ -121,11 +121,13 @@ def set_assigned(article: Article, field: str, labels: Sequence[Label]) -> None:
 
 def from_value(value: Any) -> tuple[Label, ...] | None:
     """Return the labels in a cell, or in a JSON list of names or objects, or else None."""
+    if value is None:
+        return None
     if isinstance(value, str):
         value = value.split("; ") if "\n" not in value else split_cell(value)
     if not isinstance(value, list | tuple):
         return None
-    if all(isinstance(item, Label) for item in value):
+    if not value or all(isinstance(item, Label) for item in value):
         return tuple(value)
     if all(isinstance(item, str) for item in value):
         return tuple(Label("", name) for name in map(fields.squeeze, value) if name)

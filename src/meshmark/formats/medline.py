@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 from meshmark.article import LABEL_FIELDS, Article, Indexed, Label, year_in
 from meshmark.formats import fields, labels, marks, sources, tagged
 from meshmark.formats.citation import Citation, as_person, citation_of, own_types
-from meshmark.formats.headings import medline_heading
+from meshmark.formats.headings import REGISTRY_NUMBER, medline_heading
 from meshmark.formats.input import InputFile
 from meshmark.formats.language import first_english
 from meshmark.formats.mapping import field_map
@@ -28,7 +28,7 @@ _WRAPPED = r"(?:\n {6}.*)*"
 _HEADING_FIELD = re.compile(rf"\nMH{_GAP}.*{_WRAPPED}")
 _MARKABLE_FIELD = re.compile(rf"\n(?:OT|GN){_GAP}(.*{_WRAPPED})")
 _LABEL_FIELD = re.compile(rf"\n(PT|RN|GN){_GAP}(.*{_WRAPPED})")
-_SUBSTANCE = re.compile(r"(?:0|[\dA-Z]{10}|[\d-]{7,}|EC [\d.-]+) \((.+)\)")  # after its number
+_SUBSTANCE = re.compile(rf"{REGISTRY_NUMBER} \((.+)\)")
 _EMPTY_OWNER = re.compile(r"\nOTO - NOTNLM(?!\nOT )")
 
 

@@ -8,8 +8,7 @@ from meshmark.arrays.sparse import Rows
 from meshmark.article import HIGHEST_SCORE, Article, Label
 from meshmark.model.explanations import explain_concept
 from meshmark.model.model import Model
-from meshmark.model.scorer import title_only
-from meshmark.text.analyzer import OUT_OF_SCOPE, Batch
+from meshmark.text.analyzer import OUT_OF_SCOPE, TITLE_ONLY, Batch
 
 
 def assign_types(model: Model, batch: Batch, phrases: Rows, headings: Rows) -> list[list[Label]]:
@@ -17,7 +16,7 @@ def assign_types(model: Model, batch: Batch, phrases: Rows, headings: Rows) -> l
     found: list[list[Label]] = [[] for _ in batch.articles]
     if model.types:
         scored = model.types.score(batch, phrases, headings)
-        assigned = model.types.assigns(scored, title_only(batch)) & _in_scope(batch, scored)
+        assigned = model.types.assigns(scored, _title_only(batch)) & _in_scope(batch, scored)
         for _, row, number, score in _best_first(scored, assigned):
             found[row].append(model.types.label(number, score))
     return found
@@ -39,7 +38,7 @@ def assign_concepts(
         return found
     table = model.analyzer.concepts.table
     scored, features = model.concepts.score(table, batch, headings)
-    assigned = model.concepts.assigns(scored, title_only(batch)) & _in_scope(batch, scored)
+    assigned = model.concepts.assigns(scored, _title_only(batch)) & _in_scope(batch, scored)
     if wanted is not None:
         mapped = table.mapped_to.take(scored.columns)
         assigned &= np.bincount(mapped.row_indices(), wanted[mapped.columns], mapped.height) > 0
@@ -51,6 +50,10 @@ def assign_concepts(
             label = label._replace(explanation=why)
         found[row].append(label)
     return found
+
+
+def _title_only(batch: Batch) -> np.ndarray:
+    return (batch.status == TITLE_ONLY).astype(np.int64)
 
 
 def _in_scope(batch: Batch, scored: Rows) -> np.ndarray:

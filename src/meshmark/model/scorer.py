@@ -30,11 +30,6 @@ class Scores(NamedTuple):
         return Scores(self.scored.where(keep), self.features, self.origins[keep])
 
 
-def title_only(batch: Batch) -> np.ndarray:
-    """Return 0 or 1 for each article: titles alone have their own thresholds."""
-    return (batch.status == TITLE_ONLY).astype(np.int64)
-
-
 def assemble(
     plan: Sequence[Stage], sources: Mapping[str, Evidence], rankers: Mapping[str, Ranker]
 ) -> tuple[FittedStage, ...]:

@@ -16,6 +16,7 @@ from meshmark.arrays.store import Stored
 from meshmark.article import CONCEPT_KINDS
 from meshmark.evidence.base import TrainingSet, VocabularyChange
 from meshmark.evidence.concepts import distinct_terms, maps_to_any
+from meshmark.evidence.support.odds import STEP, in_steps
 from meshmark.evidence.support.svm import fit_classifier
 from meshmark.evidence.support.vectors import Vectors
 from meshmark.mesh.concepts import COMMON_SPECIES, ConceptTable
@@ -51,7 +52,6 @@ COLUMNS = named_columns(
     "abstract length",
 )  # fmt: skip
 GROUPS = len(CONCEPT_KINDS) + len(COMMON_SPECIES)
-_STEP = 16  # stored logarithms are in sixteenths
 _FEATURES, _COST, _SPARSITY = 20_000, 0.3, 0.05  # of the linear models
 _MIN_SHARE = 0.03  # of its heading's articles, for a concept that the heading implies
 _IMPLYING, _LIKELY_SPECIES = 0.2, 0.1  # the least scores of such a heading, and of the species
@@ -131,7 +131,7 @@ class ConceptUsage(Stored):
         for place, name in enumerate(COMMON_SPECIES, len(CONCEPT_KINDS)):
             features[f"any {name}"] = leanings[:, place]
         features["arrival"] = table.arrivals[concepts] / 64
-        features["uses"], features["share"] = self.by_concept[concepts].T / _STEP
+        features["uses"], features["share"] = self.by_concept[concepts].T / STEP
         features["terms"] = np.log1p(table.term_counts[concepts], dtype=np.float32)
         years = np.array([article.year or 0 for article in batch.articles])[row_of]
         features["dated"] = years > 0
@@ -171,7 +171,7 @@ def _propensity(features: Rows, groups: Rows) -> Vectors:
 
 
 def _small(*columns: np.ndarray) -> np.ndarray:
-    return np.rint(np.column_stack(columns) * _STEP).clip(-127, 127).astype(np.int8)
+    return in_steps(np.column_stack(columns))
 
 
 def _implied(table: ConceptTable, by_concept: np.ndarray, size: int) -> tuple[np.ndarray, Rows]:
@@ -182,7 +182,7 @@ def _implied(table: ConceptTable, by_concept: np.ndarray, size: int) -> tuple[np
     np.minimum.at(least, concepts, crowds[headings])
     species = table.species[concepts]
     _, which, alike = np.unique(headings << 20 | species + 1, False, True, True)
-    is_usual = by_concept[concepts, 1] >= 4 * _STEP * _MIN_SHARE
+    is_usual = by_concept[concepts, 1] >= 4 * STEP * _MIN_SHARE
     is_only = (species >= 0) & (alike[which] <= 2)
     kept = (crowds[headings] == least[concepts]) & (is_usual | is_only)
     implied = table.mapped_to.where(kept).transposed(size)
@@ -311,14 +311,14 @@ def _add_mention(
     features["rivals"] = (
         mention["rivals"] if is_first else min(features["rivals"], mention["rivals"])
     )
-    lift = by_term[mention["term"], 0] / _STEP
+    lift = by_term[mention["term"], 0] / STEP
     if is_first or lift > features["term reliability"]:
         features["term reliability"] = lift
-        features["term support"] = by_term[mention["term"], 1] / _STEP
-    lift = by_term[mention["term"], 2] / _STEP
+        features["term support"] = by_term[mention["term"], 1] / STEP
+    lift = by_term[mention["term"], 2] / STEP
     if is_first or lift > features["mapped reliability"]:
         features["mapped reliability"] = lift
-        features["mapped support"] = by_term[mention["term"], 3] / _STEP
+        features["mapped support"] = by_term[mention["term"], 3] / STEP
 
 
 @kernel

@@ -177,9 +177,8 @@ class Analyzer(Stored):
         keywords = Rows(np.zeros_like(mentions.indptr), mentions.columns[:0], mentions.values[:0])
         if any(article.keywords for article in articles):
             listed = [text for article in articles for text in (_sentences(article.keywords), "")]
-            keywords = _meant(self.lexicon.tokenize(listed), self.lexicon, self.terms, self.senses)[
-                1
-            ]
+            own = self.lexicon.tokenize(listed)
+            _, keywords = _meant(own, self.lexicon, self.terms, self.senses)
         found = features, mentions, words, concepts, keywords
         return Batch(articles, status, lengths, *found, tokens)
 
